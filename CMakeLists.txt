@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.21)
+project(rochpcg VERSION 1.0.0 DESCRIPTION "The HPCG benchmark for GPUs and CPUs" LANGUAGES C)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(Options)
+include(Dependencies)
+
+# Everything but main and the GPU back end, which tests link in more than one form.
+add_library(rochpcg_core STATIC)
+target_link_libraries(rochpcg_core PUBLIC rochpcg_settings rochpcg_dependencies)
+add_subdirectory(src)
+
+if(BUILD_TEST)
+    enable_testing()
+    add_subdirectory(testing)
+endif()

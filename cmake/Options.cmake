@@ -1,0 +1,31 @@
+# Build options, and the compiler settings that all targets share.
+set(HPCG_GPU auto CACHE STRING "GPU back end: auto, hip, cuda, emulated or off")
+option(HPCG_MPI "Use MPI" ON)
+option(HPCG_OPENMP "Use OpenMP" ON)
+option(HPCG_WERROR "Treat warnings as errors" OFF)
+option(BUILD_TEST "Build the tests" OFF)
+set(HPCG_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_library(rochpcg_settings INTERFACE)
+target_include_directories(rochpcg_settings INTERFACE ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(rochpcg_settings INTERFACE $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+target_compile_options(rochpcg_settings INTERFACE
+    "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion;-Wno-sign-conversion>"
+    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes;-Wvla>"
+    "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>"
+    "$<$<AND:$<BOOL:${HPCG_WERROR}>,$<COMPILE_LANGUAGE:C,CXX>>:-Werror>")
+if(HPCG_SANITIZE)
+    target_compile_options(rochpcg_settings INTERFACE
+        "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${HPCG_SANITIZE};-fno-sanitize-recover=all;-fno-omit-frame-pointer>")
+    target_link_options(rochpcg_settings INTERFACE -fsanitize=${HPCG_SANITIZE})
+endif()

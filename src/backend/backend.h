@@ -1,0 +1,179 @@
+/* What the solver asks of a processor: one constant table of functions over opaque handles.
+
+   Storage and row order are private, and vectors enter and leave in natural order. Calls run in order, but on
+   an asynchronous back end they may return before the work is done, unless marked "waits". Host arrays passed
+   in are free for reuse on return. A back end never calls MPI, and a failure after `open` is a fault.
+
+   A = L + D + U over the rank's own columns, with L and U taken in the order of the sweep. H holds the terms
+   in other ranks' columns, and g their values as last unpacked. */
+#pragma once
+
+#include "base/memory.h"
+#include "base/message.h"
+#include "comm/comm.h"
+#include "machine/device_info.h"
+#include "problem/geometry.h"
+#include "problem/sparse_matrix.h"
+
+/* Each back end defines these for itself. */
+struct device;
+struct matrix;
+struct vector;
+
+enum rules {
+    RULES_VENDOR, /* the shortcuts of AMD's and NVIDIA's published codes */
+    RULES_STRICT, /* every operation reads every stored term, and nothing is fused */
+};
+
+enum row_order {
+    ROW_ORDER_NATURAL, /* or any order that keeps its dependencies */
+    ROW_ORDER_TUNED,   /* whatever is fastest */
+};
+
+/* CG's scalars stay where the vectors are, so the host need not wait for them. */
+enum scalar {
+    SCALAR_ONE, /* always 1 */
+    SCALAR_RZ_EVEN,
+    SCALAR_RZ_ODD,
+    SCALAR_PAP,
+    SCALAR_RR,
+    SCALAR_COUNT
+};
+
+/* sign * numerator / denominator */
+struct ratio {
+    double sign;
+    enum scalar numerator, denominator;
+};
+
+struct device_options {
+    int index;           /* into list_devices */
+    int threads;         /* host threads that the rank may use */
+    bool device_buffers; /* MPI takes device memory, so halos need no staging on the host */
+};
+
+/* For MPI. Ghost values are received in slot order. */
+struct halo_buffers {
+    const double *send;
+    double *receive;
+};
+
+/* Bytes that the back end's own schedule moves to and from memory on one level, by count, not measured. */
+struct traffic {
+    double product_bytes;
+    double cycle_bytes; /* the level's share of one V-cycle */
+};
+
+/* The vendor rule set. Each gives the plain operations' result in exact arithmetic. */
+struct shortcuts {
+    /* A sweep from x = 0 and g = 0, whatever they hold. The matrix keeps t = r - L x of the forward half. */
+    void (*sweep_from_zero)(struct matrix *a, const struct vector *r, struct vector *x);
+
+    /* Next after sweep_from_zero: coarse_r = r - t - L x at the coarse points, and then coarse_r -= H g. */
+    void (*coarse_residual_local)(struct matrix *a, const struct vector *r, const struct vector *x,
+                                  struct vector *coarse_r);
+    void (*coarse_residual_rest)(struct matrix *a, struct vector *coarse_r);
+
+    /* Together one sweep that reads L once. The first part needs no ghost values, and may do nothing. */
+    void (*sweep_local)(struct matrix *a, const struct vector *x);
+    void (*sweep_rest)(struct matrix *a, const struct vector *r, struct vector *x);
+
+    /* r += factor * y, and result = r . r */
+    void (*update_with_norm)(struct vector *r, struct ratio factor, const struct vector *y,
+                             enum scalar result);
+};
+
+/* Raw memory, for the network measurements. */
+struct device_memory {
+    void *(*allocate)(struct device *device, size_t bytes); /* NULL if there is no room */
+    void (*release)(struct device *device, void *block);
+    void *(*allocate_pinned)(struct device *device, size_t bytes); /* on the host; NULL if there is no room */
+    void (*release_pinned)(struct device *device, void *block);
+    void (*copy_in)(struct device *device, void *block, const void *host, size_t bytes);  /* waits */
+    void (*copy_out)(struct device *device, void *host, const void *block, size_t bytes); /* waits */
+};
+
+struct backend {
+    const char *name;
+    enum gpu_vendor vendor;
+    bool asynchronous;
+    const struct shortcuts *shortcuts;  /* NULL if there are only the plain operations */
+    const struct device_memory *memory; /* NULL if the host's memory is used */
+
+    /* Devices. list_devices is NULL if the host is the device. It returns their number, with a reason for 0.
+     */
+    int (*list_devices)(struct device_info *devices, int capacity, struct message *why_none);
+    struct device *(*open)(const struct device_options *options, struct message *why); /* NULL if refused */
+    void (*close)(struct device *device);
+    const char *(*describe)(struct device *device); /* the kernels chosen, in a few words */
+    void (*wait)(struct device *device);
+
+    /* The most device memory that a whole benchmark holds at once. Needs no device. */
+    double (*predict_peak_bytes)(const struct geometry *geometry);
+    struct memory_use (*memory_use)(struct device *device);
+
+    /* The best read bandwidth of a few patterns, in bytes per second, over a buffer of `bytes`. Waits.
+       It calls `together` equally often on all ranks, so that those who share a memory load it at once. */
+    double (*measure_bandwidth)(struct device *device, size_t bytes, void (*together)(void));
+
+    /* Timing; NULL unless asynchronous. read_marks waits, gives the moments at which the device passed each
+       mark since the last reading, on the clock of clock_seconds, and forgets them. */
+    void (*mark)(struct device *device);
+    void (*read_marks)(struct device *device, double *seconds);
+
+    /* Setup: generate or import, list_ghosts, connect, optimize. */
+    struct matrix *(*generate)(struct device *device, const struct box *box, bool has_coarse_level);
+    struct matrix *(*import)(struct device *device, const struct sparse_matrix *source);
+    void (*destroy)(struct matrix *a);
+    int64_t (*nonzeros)(const struct matrix *a); /* as counted in the stored rows, without padding */
+    /* The distinct ghost columns in ascending order, for the caller to free. Waits. */
+    int64_t *(*list_ghosts)(struct matrix *a, int32_t *count);
+    /* Listed ghost i will arrive in slot slots[i]. `pack` takes the natural rows send_rows. */
+    void (*connect)(struct matrix *a, const int32_t *slots, const int32_t *send_rows, int32_t send_count);
+    /* `coarse` is the next level, already optimized, or NULL. Shortcuts need RULES_VENDOR. */
+    void (*optimize)(struct matrix *a, const struct matrix *coarse, enum row_order order, enum rules rules);
+
+    /* All below need an optimized matrix. */
+    struct traffic (*traffic)(const struct matrix *a);
+    void (*sweep_order)(const struct matrix *a, int32_t *natural_rows); /* of the forward half; waits */
+    void (*read_diagonal)(const struct matrix *a, double *host);        /* waits */
+    void (*write_diagonal)(struct matrix *a, const double *host);
+
+    /* Vectors have a matrix's rows, start as zero, and are destroyed before it. */
+    struct vector *(*create_vector)(struct matrix *a);
+    void (*destroy_vector)(struct vector *x);
+    void (*generate_rhs)(struct vector *b, const struct box *box);
+    void (*write_vector)(struct vector *x, const double *host);
+    void (*read_vector)(const struct vector *x, double *host); /* waits */
+    void (*zero)(struct vector *x);
+    void (*copy)(struct vector *to, const struct vector *from);
+    /* w = x + factor * y, where w may be x or y. */
+    void (*combine)(struct vector *w, const struct vector *x, struct ratio factor, const struct vector *y);
+    /* Over this rank's rows, summed in a fixed order. */
+    void (*dot)(const struct vector *x, const struct vector *y, enum scalar result);
+    double (*read_scalar)(struct device *device, enum scalar scalar); /* waits */
+    void (*write_scalar)(struct device *device, enum scalar scalar, double value);
+
+    /* Halo. halo_buffers waits until the packed values may be sent and the receive buffer may be written, but
+       not for work queued after pack. unpack makes what was received the new g. */
+    void (*pack)(struct matrix *a, const struct vector *x);
+    struct halo_buffers (*halo_buffers)(struct matrix *a);
+    void (*unpack)(struct matrix *a);
+
+    /* y = A x, and then y += H g. */
+    void (*product_local)(struct matrix *a, const struct vector *x, struct vector *y);
+    void (*product_rest)(struct matrix *a, struct vector *y);
+    /* Symmetric Gauss-Seidel on A x = r - H g, with each half reading every term. */
+    void (*sweep)(struct matrix *a, const struct vector *r, struct vector *x);
+    /* coarse_r = r - ax at the coarse points. */
+    void (*restrict_difference)(struct matrix *a, const struct vector *r, const struct vector *ax,
+                                struct vector *coarse_r);
+    /* x += coarse_x at the coarse points. */
+    void (*prolong)(struct matrix *a, const struct vector *coarse_x, struct vector *x);
+    /* y = (D + L) D^-1 (D + U) x by plain products: the inverse of a sweep from zero, to check it. */
+    void (*undo_sweep)(struct matrix *a, const struct vector *x, struct vector *y);
+};
+
+const struct backend *reference_backend(void);
+const struct backend *cpu_backend(void);
+const struct backend *gpu_backend(void); /* NULL in a build without one */

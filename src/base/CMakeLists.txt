@@ -1,0 +1,1 @@
+target_sources(rochpcg_core PRIVATE fault.c memory.c message.c statistics.c)

@@ -1,0 +1,17 @@
+/* The one clock of all measurements. */
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+static inline int64_t clock_nanoseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static inline double clock_seconds(void)
+{
+    return 1e-9 * (double)clock_nanoseconds();
+}

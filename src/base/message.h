@@ -1,0 +1,14 @@
+/* A sentence for the user, such as the reason why some input is refused. Too long a text is cut. */
+#pragma once
+
+#include <stdbool.h>
+
+struct message {
+    char text[1024];
+};
+
+void message_set(struct message *message, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void message_append(struct message *message, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Sets the message and returns false, for `return refuse(why, ...)`. */
+bool refuse(struct message *why, const char *format, ...) __attribute__((format(printf, 2, 3)));

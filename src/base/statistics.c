@@ -1,0 +1,47 @@
+#include "base/statistics.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static int compare_nan_last(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    if (isnan(a) || isnan(b))
+        return !!isnan(a) - !!isnan(b);
+    return (a > b) - (a < b);
+}
+
+static double quantile(const double *sorted, size_t count, double fraction)
+{
+    double position = fraction * (double)(count - 1);
+    size_t below = (size_t)position, above = (size_t)ceil(position);
+    return sorted[below] + (position - (double)below) * (sorted[above] - sorted[below]);
+}
+
+struct statistics statistics_of(const double *samples, size_t count)
+{
+    struct statistics result = {.count = count};
+    if (count == 0)
+        return result;
+
+    /* Summing departures from the first sample gives equal samples a variance of exactly 0. */
+    double departure = 0, squares = 0;
+    for (size_t i = 0; i < count; i++)
+        departure += samples[i] - samples[0];
+    result.mean = samples[0] + departure / (double)count;
+    for (size_t i = 0; i < count; i++)
+        squares += (samples[i] - result.mean) * (samples[i] - result.mean);
+    result.variance = squares / (double)count;
+    result.error = count > 1 ? sqrt(result.variance / (double)(count - 1)) : 0;
+
+    double *sorted = memory_duplicate(samples, count, sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, compare_nan_last);
+    result.min = sorted[0];
+    result.median = quantile(sorted, count, 0.5);
+    result.p99 = quantile(sorted, count, 0.99);
+    result.max = sorted[count - 1];
+    memory_free(sorted);
+    return result;
+}

@@ -1,0 +1,15 @@
+/* Summaries of samples. */
+#pragma once
+
+#include <stddef.h>
+
+struct statistics {
+    size_t count;
+    double mean;
+    double variance; /* of the samples, over count */
+    double error;    /* standard error of the mean; 0 for a single sample */
+    double min, median, p99, max;
+};
+
+/* All zero for no samples. A NaN among them gives a NaN mean and variance. */
+struct statistics statistics_of(const double *samples, size_t count);

@@ -1,0 +1,21 @@
+/* What a run is to do. It has been checked, and all ranks hold the same but for geometry.rank and the device.
+ */
+#pragma once
+
+#include "backend/backend.h"
+
+#define OFFICIAL_SECONDS 1800.0
+#define OFFICIAL_MEMORY_FRACTION 0.25
+
+struct plan {
+    const struct backend *backend;
+    enum rules rules; /* strict if the back end has no shortcuts */
+    struct geometry geometry;
+    double runtime_seconds; /* 0 asks for one set */
+    bool has_tolerance;     /* --tol: no reference or validation phase, so never valid */
+    double tolerance;
+    bool verify_on_host;   /* the whole reference phase runs on the reference back end */
+    double bytes_per_rank; /* predicted peak, on the rank with the most */
+    int threads;           /* on this rank */
+    double memory_bytes;   /* this rank's share of its device's memory */
+};

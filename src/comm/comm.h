@@ -1,0 +1,43 @@
+/* The ranks of the job, and what they do together. A build without MPI has one rank.
+   An MPI error is a fault. Functions from comm_barrier on are collective. */
+#pragma once
+
+#include "base/message.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+void comm_start(void);
+void comm_stop(void);
+
+int comm_rank(void);
+int comm_size(void);
+int comm_node_rank(void); /* among the ranks that share this node's memory */
+int comm_node_size(void);
+const char *comm_host_name(void);
+
+/* While set, each rank is a job of its own: rank 0 of 1. The comm_node_ functions are not affected. */
+void comm_set_solo(bool solo);
+
+/* The MPI library's name and version in one line, or "none". Needs no comm_start. */
+const char *comm_library(void);
+
+enum gpu_vendor { GPU_VENDOR_NONE, GPU_VENDOR_AMD, GPU_VENDOR_NVIDIA, GPU_VENDOR_EMULATED };
+enum support { SUPPORT_UNKNOWN, SUPPORT_NO, SUPPORT_YES };
+
+/* Whether the MPI library says that it can send from and receive into that vendor's device memory. */
+enum support comm_device_buffer_support(enum gpu_vendor vendor);
+
+void comm_barrier(void);
+double comm_sum(double value);
+double comm_min(double value);
+double comm_max(double value); /* NaN if any rank's value is */
+int64_t comm_sum_count(int64_t count);
+void comm_broadcast(void *data, size_t bytes); /* from rank 0 */
+
+/* `all` holds one record for each rank, in rank order. comm_gather fills it on rank 0 only. */
+void comm_gather(const void *record, size_t bytes, void *all);
+void comm_node_allgather(const void *record, size_t bytes, void *all);
+
+/* True if every rank is ok. Otherwise every rank gets the lowest failing rank's message, for one to print. */
+bool comm_agree(bool ok, struct message *why);

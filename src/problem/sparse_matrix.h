@@ -1,0 +1,37 @@
+/* One rank's rows of any sparse matrix, on the host and in natural order: A = L + D + U over the rank's own
+   columns, and H over the other ranks' ("ghost") columns. It also names the next level's coarse points. */
+#pragma once
+
+#include <stdint.h>
+
+/* Row i holds terms starts[i] up to starts[i + 1], in any order. */
+struct sparse_rows {
+    int64_t *starts;
+    int32_t *columns;
+    double *values;
+};
+
+/* Sorted by row. */
+struct ghost_terms {
+    int64_t count;
+    int32_t *rows;
+    int64_t *columns; /* global row numbers */
+    double *values;
+};
+
+struct sparse_matrix {
+    int32_t rows;
+    double *diagonal;
+    struct sparse_rows lower, upper; /* columns below and above the row's own number */
+    struct ghost_terms ghost;
+    int32_t coarse_rows;    /* 0 on the coarsest level */
+    int32_t *coarse_points; /* for each coarse row its fine row; all differ */
+};
+
+struct sparse_matrix sparse_matrix_copy(const struct sparse_matrix *matrix);
+int64_t sparse_matrix_nonzeros(const struct sparse_matrix *matrix);
+
+/* These free the arrays and leave zeros, so a part may be freed before the whole. */
+void sparse_matrix_free(struct sparse_matrix *matrix);
+void sparse_rows_free(struct sparse_rows *rows);
+void ghost_terms_free(struct ghost_terms *terms);

@@ -1,0 +1,41 @@
+/* Everything that rank 0 prints and writes about an HPCG run. */
+#pragma once
+
+#include "benchmark/plan.h"
+#include "benchmark/progress.h"
+#include "benchmark/result.h"
+#include "machine/provenance.h"
+#include "machine/rank_info.h"
+
+struct rank_result {
+    struct rank_info info;
+    double compute_seconds, wait_seconds;
+};
+
+struct run {
+    const struct plan *plan;
+    const struct provenance *provenance;
+    const struct result *result; /* NULL for a dry run, and then so is `ranks` */
+    int rank_count;
+    const struct rank_result *ranks;
+};
+
+/* Creates the folder if need be, claims file names that no other run has, and starts the log. `json_path` may
+   be NULL for the default. Returns NULL with the reason if a file cannot be written. */
+struct run_report *run_report_open(const char *folder, const char *json_path, const struct plan *plan,
+                                   time_t started, struct message *why);
+
+/* Shows progress on standard output and in the log. */
+struct observer run_report_observer(struct run_report *report);
+
+/* Writes the text report and the JSON, and ends the log. Returns false with the reason if one is not written.
+ */
+bool run_report_write(struct run_report *report, const struct run *run, struct message *why);
+
+/* Prints the verdict and the summary, with which standard output ends. */
+void run_report_conclude(const struct run_report *report, const struct run *run);
+
+void run_report_close(struct run_report *report);
+
+/* The JSON alone, for a dry run. */
+bool run_write_json(const struct run *run, const char *path, struct message *why);

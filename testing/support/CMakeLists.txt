@@ -1,0 +1,51 @@
+# Lets Open MPI start more ranks than there are cores, as root too, and start quickly.
+set(TEST_ENVIRONMENT
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
+    OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_ess_singleton_isolated=1
+    OMPI_MCA_odls_base_sigkill_timeout=0
+    ASAN_OPTIONS=detect_leaks=0
+    CACHE INTERNAL "")
+
+add_library(test_support STATIC json.cpp program.cpp)
+target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/testing)
+target_link_libraries(test_support PUBLIC rochpcg_core GTest::gtest)
+target_compile_definitions(test_support PUBLIC
+    TEST_DATA="${PROJECT_SOURCE_DIR}/testing/data"
+    ROCHPCG="${PROJECT_BINARY_DIR}/bin/rochpcg"
+    TEST_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+    $<$<BOOL:${HPCG_MPI}>:MPIEXEC="${MPIEXEC_EXECUTABLE}">)
+
+add_library(test_main_on_ranks OBJECT main_on_ranks.cpp)
+target_link_libraries(test_main_on_ranks PUBLIC test_support)
+
+# add_suite(NAME SOURCES file... [RANKS count...] [GPU target])
+# One googletest program. With RANKS it starts MPI and runs once for each count. Without, it may launch
+# programs of its own. It links the emulated GPU back end unless GPU names another.
+function(add_suite name)
+    cmake_parse_arguments(PARSE_ARGV 1 SUITE "" GPU "SOURCES;RANKS")
+    if(NOT SUITE_GPU)
+        set(SUITE_GPU rochpcg_gpu_emulated)
+    endif()
+    add_executable(${name} ${SUITE_SOURCES})
+    target_link_libraries(${name} PRIVATE test_support ${SUITE_GPU})
+    if(NOT SUITE_RANKS)
+        target_link_libraries(${name} PRIVATE GTest::gtest_main)
+        add_suite_run(${name} ${name})
+        return()
+    endif()
+    target_link_libraries(${name} PRIVATE test_main_on_ranks)
+    foreach(ranks ${SUITE_RANKS})
+        if(ranks EQUAL 1)
+            add_suite_run(${name} ${name})
+        elseif(HPCG_MPI)
+            add_suite_run(${name}_on_${ranks}_ranks ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:${name}>)
+        endif()
+    endforeach()
+endfunction()
+
+# add_suite_run(NAME command...)
+function(add_suite_run name)
+    add_test(NAME ${name} COMMAND ${ARGN})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${TEST_ENVIRONMENT}" TIMEOUT 600)
+endfunction()
