@@ -1,0 +1,29 @@
+/* Files that appear whole or not at all. */
+#pragma once
+
+#include "base/message.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+struct output_file {
+    FILE *stream;
+    const char *path;
+    char draft[PATH_MAX]; /* a hidden file beside `path`; empty if a pipe, device or link is written in place
+                           */
+};
+
+/* With its parents. It may exist already. */
+bool output_folder_create(const char *folder, struct message *why);
+
+/* Finds out whether the file could be written, and leaves nothing behind. */
+bool output_file_probe(const char *path, struct message *why);
+
+/* `path` must outlive the file. Whatever is there stays as it is until output_file_finish. */
+bool output_file_begin(struct output_file *file, const char *path, struct message *why);
+
+/* Closes the stream, and puts the file in place if every write to it succeeded. */
+bool output_file_finish(struct output_file *file, struct message *why);
+
+/* Sets the message from errno and returns false. */
+bool refuse_to_write(struct message *why, const char *path);

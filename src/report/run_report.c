@@ -1,0 +1,120 @@
+#include "report/run_report.h"
+
+#include "base/memory.h"
+#include "report/figures.h"
+#include "report/hpcg_text.h"
+#include "report/progress_text.h"
+#include "report/run_files.h"
+#include "report/run_json.h"
+#include "report/summary_text.h"
+#include "report/verdict.h"
+
+#include <string.h>
+#include <unistd.h>
+
+struct run_report {
+    struct run_files files;
+    FILE *log;
+    struct progress_text progress;
+    bool has_text_file;
+};
+
+/* Reaching the disk with a first line finds one that is already full. */
+static bool start_log(struct run_report *report, const struct plan *plan, struct message *why)
+{
+    struct box box = geometry_box(&plan->geometry);
+    const int *grid = plan->geometry.grid;
+    fprintf(report->log,
+            "rochpcg: %d x %d x %d rows on each of %d x %d x %d ranks, %s back end, %s rule set\n", box.nx,
+            box.ny, box.nz, grid[0], grid[1], grid[2], plan->backend->name, rules_name(plan->rules));
+    return fflush(report->log) == 0 || refuse_to_write(why, report->files.log);
+}
+
+struct run_report *run_report_open(const char *folder, const char *json_path, const struct plan *plan,
+                                   time_t started, struct message *why)
+{
+    if (!output_folder_create(folder, why) || (json_path && !output_file_probe(json_path, why)))
+        return NULL;
+    struct run_report *report = memory_allocate(1, sizeof *report);
+    report->log = run_files_claim(&report->files, folder, started, why);
+    if (!report->log) {
+        memory_free(report);
+        return NULL;
+    }
+    if (!start_log(report, plan, why)) {
+        unlink(report->files.log);
+        run_report_close(report);
+        return NULL;
+    }
+    if (json_path)
+        snprintf(report->files.json, sizeof report->files.json, "%s", json_path);
+    report->progress = (struct progress_text){
+        .console = stdout, .log = report->log, .runtime_seconds = plan->runtime_seconds};
+    return report;
+}
+
+struct observer run_report_observer(struct run_report *report)
+{
+    return (struct observer){progress_text_notify, &report->progress};
+}
+
+static bool write_text(const struct run *run, const char *path, struct message *why)
+{
+    struct output_file file;
+    if (!output_file_begin(&file, path, why))
+        return false;
+    hpcg_text_print(file.stream, run);
+    return output_file_finish(&file, why);
+}
+
+static bool end_log(struct run_report *report, const struct run *run, struct message *why)
+{
+    fputs("Results of the checks\n", report->log);
+    verdict_print_passed_checks(report->log, run->result);
+    verdict_print(report->log, run);
+    return (fflush(report->log) == 0 && !ferror(report->log)) || refuse_to_write(why, report->files.log);
+}
+
+bool run_report_write(struct run_report *report, const struct run *run, struct message *why)
+{
+    /* Each file is tried whatever became of the others, and the first failure is the one told. */
+    struct message later;
+    bool written = report->has_text_file = write_text(run, report->files.text, why);
+    if (!written) {
+        message_append(why, "; the report went to standard output");
+        hpcg_text_print(stdout, run);
+        fflush(stdout);
+    }
+    written = run_write_json(run, report->files.json, written ? why : &later) && written;
+    return end_log(report, run, written ? why : &later) && written;
+}
+
+void run_report_conclude(const struct run_report *report, const struct run *run)
+{
+    putchar('\n');
+    summary_print_traffic(stdout, run->result);
+    putchar('\n');
+    verdict_print(stdout, run);
+    /* Without the folder, whose name might hold a word that scripts search for. */
+    if (report->has_text_file)
+        printf("Report: %s\n", basename(report->files.text));
+    putchar('\n');
+    summary_print(stdout, run);
+    fflush(stdout);
+}
+
+void run_report_close(struct run_report *report)
+{
+    if (!report)
+        return;
+    fclose(report->log);
+    memory_free(report);
+}
+
+bool run_write_json(const struct run *run, const char *path, struct message *why)
+{
+    json_t *root = run_json(run);
+    bool written = tree_write(root, path, why);
+    json_decref(root);
+    return written;
+}

@@ -1,0 +1,12 @@
+/* The tables that close a run's standard output. */
+#pragma once
+
+#include "report/run_report.h"
+
+#include <stdio.h>
+
+/* Each kernel's real memory traffic, and the rating against the limit that the bandwidth sets. */
+void summary_print_traffic(FILE *stream, const struct result *result);
+
+/* The lines that scripts written for rocHPCG read. */
+void summary_print(FILE *stream, const struct run *run);
