@@ -1,0 +1,18 @@
+# A stand-in for HIP and rocPRIM that runs the kernels on the CPU. See docs/emulator.md.
+enable_language(CXX)
+
+add_library(hip_emulator STATIC copies.cpp device.cpp fiber.cpp graphs.cpp grid.cpp memory.cpp streams.cpp)
+target_include_directories(hip_emulator PUBLIC include)
+target_compile_definitions(hip_emulator PUBLIC HIP_EMULATED)
+target_compile_options(hip_emulator PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-Wno-unknown-pragmas>)
+target_link_libraries(hip_emulator PRIVATE rochpcg_settings)
+
+# The linker redirects the program's own MPI calls, so a library preloaded over PMPI still sees each one.
+if(HPCG_MPI)
+    target_sources(hip_emulator PRIVATE gpu_aware_mpi.cpp)
+    target_link_libraries(hip_emulator PRIVATE rochpcg_dependencies)
+    target_link_options(hip_emulator INTERFACE LINKER:--undefined=__wrap_MPI_Isend)
+    foreach(call Isend Irecv Send Recv Wait Waitall Test Testall)
+        target_link_options(hip_emulator INTERFACE LINKER:--wrap=MPI_${call})
+    endforeach()
+endif()

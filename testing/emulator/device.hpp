@@ -1,0 +1,36 @@
+// The emulated machine: its settings, its current device and its counters.
+#pragma once
+
+#include <hip/hip_runtime.h>
+#include <hip_emulator.h>
+
+#include <random>
+
+namespace emulator
+{
+
+constexpr unsigned max_threads_per_block = 1024;
+
+enum class Defect { none, no_driver, no_code };
+
+struct Machine {
+    int device_count = 0;
+    int current_device = 0;
+    size_t bytes_per_device = 0;
+    int warp_width = 0;
+    Defect defect = Defect::none;
+    bool gpu_aware_mpi = false;
+    bool shuffled = false;
+    std::minstd_rand random{1}; // NOLINT(cert-msc32-c, cert-msc51-cpp): schedules must repeat
+    hip_emulator_counters counters{};
+};
+
+Machine &machine();
+
+// The error of any call that needs a device, where there is none.
+hipError_t require_device();
+
+// For what a GPU answers with a hang or a crash.
+[[noreturn]] void die(const char *cause);
+
+} // namespace emulator

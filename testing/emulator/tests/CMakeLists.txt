@@ -1,0 +1,1 @@
+add_suite(emulator_test SOURCES emulator_test.cpp GPU hip_emulator)
