@@ -56,7 +56,7 @@ static void *take_huge_pages(size_t bytes)
 
 static void count_taken(size_t bytes)
 {
-    size_t held = held_bytes += bytes;
+    size_t held = atomic_fetch_add(&held_bytes, bytes) + bytes;
     size_t peak = peak_bytes;
     while (held > peak && !atomic_compare_exchange_weak(&peak_bytes, &peak, held)) {
     }
