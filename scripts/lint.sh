@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# Runs clang-format, clang-tidy and shellcheck on the files named, or on all.
+#
+#   scripts/lint.sh [-p BUILD_FOLDER] [FILE...]
+#
+# clang-tidy reads the compile commands of a folder configured with -DBUILD_TEST=ON -DHPCG_GPU=emulated, where
+# kernels are plain C++. Without -p, build/lint is configured. A header is checked with the files that use it.
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+build=
+if [[ ${1-} == -p ]]; then
+    build=$(realpath "${2:?-p needs a build folder}")
+    shift 2
+fi
+files=()
+for file in "$@"; do
+    files+=("$(realpath -e --relative-to="$root" "$file")")
+done
+cd "$root"
+((${#files[@]})) || mapfile -t files < <(git ls-files --cached --others --exclude-standard)
+
+code=() units=() scripts=()
+for file in "${files[@]}"; do
+    [[ -f $file ]] || continue
+    case $file in
+    *.c | *.cpp | *.hip) code+=("$file") units+=("$file") ;;
+    *.h | *.hpp) code+=("$file") ;;
+    *.sh | .ci/run) scripts+=("$file") ;;
+    esac
+done
+
+tidy() {
+    if [[ -z $build ]]; then
+        build=$root/build/lint
+        cmake -B "$build" -DBUILD_TEST=ON -DHPCG_GPU=emulated -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON \
+            --log-level=WARNING >/dev/null || return
+    fi
+    # A file that is compiled in several forms is checked in the first.
+    mkdir -p "$build/tidy"
+    jq 'unique_by(.file)' "$build/compile_commands.json" >"$build/tidy/compile_commands.json" || return
+    printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet -p "$build/tidy" \
+        --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
+}
+
+status=0
+((${#code[@]} == 0)) || clang-format --dry-run --Werror "${code[@]}" || status=1
+((${#scripts[@]} == 0)) || shellcheck --external-sources "${scripts[@]}" || status=1
+((${#units[@]} == 0)) || tidy "${units[@]}" || status=1
+exit $status
