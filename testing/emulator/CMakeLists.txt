@@ -1,7 +1,8 @@
 # A stand-in for HIP and rocPRIM that runs the kernels on the CPU. See docs/emulator.md.
 enable_language(CXX)
 
-add_library(hip_emulator STATIC copies.cpp device.cpp fiber.cpp graphs.cpp grid.cpp memory.cpp streams.cpp)
+add_library(hip_emulator STATIC
+    copies.cpp device.cpp errors.cpp fiber.cpp graphs.cpp grid.cpp memory.cpp streams.cpp)
 target_include_directories(hip_emulator PUBLIC include)
 target_compile_definitions(hip_emulator PUBLIC HIP_EMULATED)
 target_compile_options(hip_emulator PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-Wno-unknown-pragmas>)

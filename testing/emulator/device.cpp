@@ -17,8 +17,6 @@ constexpr int clock_khz = 1000000;
 constexpr int memory_bus_bits = 128;
 constexpr int max_device_count = 255;
 
-hipError_t last_error = hipSuccess;
-
 uint64_t number_setting(const std::string &name, uint64_t usual, uint64_t largest = UINT64_MAX)
 {
     const char *text = std::getenv(name.c_str());
@@ -87,12 +85,6 @@ Machine &machine()
     return one;
 }
 
-hipError_t fail(hipError_t error)
-{
-    last_error = error;
-    return error;
-}
-
 hipError_t require_device()
 {
     if (machine().defect == Defect::no_driver)
@@ -128,40 +120,6 @@ void hip_emulator_set_seed(uint64_t seed)
 void hip_emulator_read_environment()
 {
     read_environment(machine());
-}
-
-hipError_t hipGetLastError()
-{
-    return std::exchange(last_error, hipSuccess);
-}
-
-const char *hipGetErrorString(hipError_t error)
-{
-    static const std::pair<hipError_t, const char *> texts[] = {
-        {hipSuccess, "no error"},
-        {hipErrorInvalidValue, "invalid argument"},
-        {hipErrorOutOfMemory, "out of memory"},
-        {hipErrorInvalidConfiguration, "invalid grid, block or shared memory size"},
-        {hipErrorInvalidMemcpyDirection, "the copy's direction does not match its pointers"},
-        {hipErrorInsufficientDriver, "the driver is absent or too old"},
-        {hipErrorInvalidDeviceFunction, "invalid device function"},
-        {hipErrorNoDevice, "no device is detected"},
-        {hipErrorInvalidDevice, "invalid device number"},
-        {hipErrorNoBinaryForGpu, "no kernel image for this device"},
-        {hipErrorInvalidHandle, "invalid stream, event or graph"},
-        {hipErrorIllegalState, "not possible in the present state"},
-        {hipErrorNotReady, "the device has not got that far"},
-        {hipErrorIllegalAddress, "an argument points to memory that the device cannot reach"},
-        {hipErrorStreamCaptureUnsupported, "not permitted during stream capture"},
-        {hipErrorStreamCaptureInvalidated, "the capture failed at an earlier call"},
-        {hipErrorStreamCaptureUnmatched, "the capture began in another stream"},
-        {hipErrorStreamCaptureUnjoined, "a captured stream has unjoined work"},
-        {hipErrorStreamCaptureIsolation, "a dependency crosses the bounds of a capture"},
-        {hipErrorCapturedEvent, "the event was last recorded during capture"}};
-    for (const auto &[code, text] : texts)
-        if (code == error)
-            return text;
-    return "unknown error";
 }
 
 hipError_t hipDriverGetVersion(int *version)

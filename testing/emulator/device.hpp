@@ -21,7 +21,7 @@ struct Machine {
     Defect defect = Defect::none;
     bool gpu_aware_mpi = false;
     bool shuffled = false;
-    std::minstd_rand random{1}; // NOLINT(cert-msc32-c, cert-msc51-cpp): schedules must repeat
+    std::minstd_rand random{1};
     hip_emulator_counters counters{};
 };
 

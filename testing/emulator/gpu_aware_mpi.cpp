@@ -89,7 +89,6 @@ int completing(int count, const MPI_Request *requests, const Call &call)
 
 } // namespace
 
-// NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
 extern "C" {
 
 decltype(MPI_Isend) __real_MPI_Isend;
@@ -151,4 +150,3 @@ int __wrap_MPI_Testall(int count, MPI_Request *requests, int *done, MPI_Status *
     return completing(count, requests, [&] { return __real_MPI_Testall(count, requests, done, details); });
 }
 }
-// NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)

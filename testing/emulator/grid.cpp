@@ -9,11 +9,9 @@
 #include <map>
 #include <numeric>
 
-// NOLINTBEGIN(readability-identifier-naming)
 uint3 threadIdx, blockIdx;
 dim3 blockDim, gridDim;
 int warpSize;
-// NOLINTEND(readability-identifier-naming)
 
 namespace emulator
 {
@@ -260,7 +258,7 @@ uint64_t exchange_in_warp(uint64_t bits, int source_lane)
 
 } // namespace emulator
 
-void __syncthreads() // NOLINT(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
+void __syncthreads()
 {
     emulator::meet(emulator::barrier);
 }

@@ -41,7 +41,7 @@ public:
 
     // Hands `take` all the work that must precede the mark, in a valid order, and no other.
     template <typename Take>
-    static void advance_to(const Mark &mark, const Take &take) // NOLINT(misc-no-recursion): once per queue
+    static void advance_to(const Mark &mark, const Take &take)
     {
         while (!mark.reached()) {
             Queue &queue = *mark.queue;

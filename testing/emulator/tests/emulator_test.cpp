@@ -368,7 +368,7 @@ TEST_F(Emulator, RejectsBadLaunchesAndCopies)
     }
     int host[2] = {};
     hipLaunchKernelGGL(double_each, 1, 1, 0, first, host);
-    EXPECT_EQ(hipGetLastError(), hipErrorIllegalAddress);
+    EXPECT_STREQ(hipGetErrorName(hipGetLastError()), "hipErrorIllegalAddress");
     EXPECT_EQ(hipGetLastError(), hipSuccess);
     EXPECT_EQ(hipMemcpy(host, value, sizeof host, hipMemcpyDeviceToHost), hipErrorInvalidValue);
     EXPECT_EQ(hipMemcpy(host, value, sizeof(int), hipMemcpyHostToDevice), hipErrorInvalidMemcpyDirection);

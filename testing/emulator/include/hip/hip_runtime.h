@@ -10,7 +10,6 @@
 #include <tuple>
 #include <type_traits>
 
-// NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
 #define __global__
 #define __device__
 #define __host__
@@ -190,4 +189,3 @@ inline int __popcll(unsigned long long bits)
 {
     return __builtin_popcountll(bits);
 }
-// NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)

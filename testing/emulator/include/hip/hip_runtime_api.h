@@ -12,7 +12,6 @@ extern "C" {
 #define HIP_DEFAULT(value)
 #endif
 
-/* NOLINTBEGIN(readability-identifier-naming, modernize-use-using) */
 typedef enum hipError_t {
     hipSuccess = 0,
     hipErrorInvalidValue = 1,
@@ -92,6 +91,7 @@ typedef struct hipGraphNode *hipGraphNode_t;
 #define hipHostMallocDefault 0x0u
 
 hipError_t hipGetLastError(void);
+const char *hipGetErrorName(hipError_t error);
 const char *hipGetErrorString(hipError_t error);
 hipError_t hipDriverGetVersion(int *version);
 hipError_t hipRuntimeGetVersion(int *version);
@@ -158,4 +158,3 @@ hipError_t hipHostMalloc(T **pointer, size_t bytes, unsigned flags = hipHostMall
     return hipHostMalloc(reinterpret_cast<void **>(pointer), bytes, flags);
 }
 #endif
-/* NOLINTEND(readability-identifier-naming, modernize-use-using) */

@@ -9,7 +9,6 @@
 #include <numeric>
 #include <vector>
 
-// NOLINTBEGIN(readability-identifier-naming)
 namespace rocprim
 {
 
@@ -173,4 +172,3 @@ hipError_t unique(void *storage, size_t &storage_bytes, Input input, Output outp
 }
 
 } // namespace rocprim
-// NOLINTEND(readability-identifier-naming)
