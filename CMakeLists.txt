@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(rochpcg VERSION 1.0.0 DESCRIPTION "The HPCG benchmark for GPUs and CPUs" LANGUAGES C)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(GNUInstallDirs)
 include(Options)
 include(Dependencies)
 
@@ -9,6 +10,13 @@ include(Dependencies)
 add_library(rochpcg_core STATIC)
 target_link_libraries(rochpcg_core PUBLIC rochpcg_settings rochpcg_dependencies)
 add_subdirectory(src)
+
+# Scripts start the program in its own folder and expect hpcg.dat there. A copy that was edited stays.
+if(NOT EXISTS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/hpcg.dat)
+    file(COPY hpcg.dat DESTINATION ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endif()
+install(FILES hpcg.dat TYPE BIN)
+install(FILES LICENSE TYPE DOC)
 
 if(BUILD_TEST)
     enable_testing()

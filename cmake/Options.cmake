@@ -1,10 +1,20 @@
 # Build options, and the compiler settings that all targets share.
 set(HPCG_GPU auto CACHE STRING "GPU back end: auto, hip, cuda, emulated or off")
 option(HPCG_MPI "Use MPI" ON)
+set(HPCG_MPI_DIR "" CACHE PATH "The MPI installation to use, in place of the one on the PATH")
+option(GPU_AWARE_MPI "Hand GPU memory to MPI, without staging it on the host" OFF)
 option(HPCG_OPENMP "Use OpenMP" ON)
+option(HPCG_NUMA "Use libnuma if it is there" ON)
+option(HPCG_REFERENCE "Make the strict rule set the default" OFF)
+option(OPT_ROCTX "Mark regions for the GPU vendor's profiler" OFF)
 option(HPCG_WERROR "Treat warnings as errors" OFF)
 option(BUILD_TEST "Build the tests" OFF)
 set(HPCG_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+# Sites' recipes for rocHPCG pass these.
+option(OPT_MEMMGMT "Without effect: there is no memory arena" ON)
+option(OPT_DEFRAG "Without effect: there is no memory arena" ON)
+option(HPCG_DETAILED_TIMING "Without effect: kernel times are always taken" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -18,7 +28,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_library(rochpcg_settings INTERFACE)
 target_include_directories(rochpcg_settings INTERFACE ${PROJECT_SOURCE_DIR}/src)
-target_compile_definitions(rochpcg_settings INTERFACE $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+target_compile_definitions(rochpcg_settings INTERFACE
+    $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>
+    $<$<BOOL:${GPU_AWARE_MPI}>:GPU_AWARE_MPI>
+    $<$<BOOL:${HPCG_REFERENCE}>:HPCG_STRICT_BY_DEFAULT>)
 target_compile_options(rochpcg_settings INTERFACE
     "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion;-Wno-sign-conversion>"
     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes;-Wvla>"

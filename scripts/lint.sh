@@ -33,12 +33,12 @@ done
 tidy() {
     if [[ -z $build ]]; then
         build=$root/build/lint
-        cmake -B "$build" -DBUILD_TEST=ON -DHPCG_GPU=emulated -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON \
-            --log-level=WARNING >/dev/null || return
+        cmake -B "$build" -DBUILD_TEST=ON -DHPCG_GPU=emulated >/dev/null || return
     fi
-    # A file that is compiled in several forms is checked in the first.
+    # A file that is compiled in several forms is checked in the first. Clang cannot read gcc's precompiled headers.
     mkdir -p "$build/tidy"
-    jq 'unique_by(.file)' "$build/compile_commands.json" >"$build/tidy/compile_commands.json" || return
+    jq 'unique_by(.file) | map(.command |= sub("-Winvalid-pch -include [^ ]*"; ""))' \
+        "$build/compile_commands.json" >"$build/tidy/compile_commands.json" || return
     printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet -p "$build/tidy" \
         --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
 }

@@ -1,5 +1,6 @@
 enable_language(CXX)
-find_package(GTest REQUIRED)
+find_package(GTest)
+require_package(GTest_FOUND googletest libgtest-dev "gtest-devel or gtest")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/testing/bin)
 
 add_subdirectory(support)

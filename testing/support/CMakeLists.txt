@@ -16,8 +16,13 @@ target_compile_definitions(test_support PUBLIC
     TEST_BIN="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
     $<$<BOOL:${HPCG_MPI}>:MPIEXEC="${MPIEXEC_EXECUTABLE}">)
 
+# Optimizing googletest's macros and parsing its headers would take most of the time of a build.
+target_compile_options(test_support PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+target_precompile_headers(test_support PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<gtest/gtest.h$<ANGLE-R>>")
+
 add_library(test_main_on_ranks OBJECT main_on_ranks.cpp)
 target_link_libraries(test_main_on_ranks PUBLIC test_support)
+target_precompile_headers(test_main_on_ranks REUSE_FROM test_support)
 
 # add_suite(NAME SOURCES file... [RANKS count...] [GPU target])
 # One googletest program. With RANKS it starts MPI and runs once for each count. Without, it may launch
@@ -29,6 +34,7 @@ function(add_suite name)
     endif()
     add_executable(${name} ${SUITE_SOURCES})
     target_link_libraries(${name} PRIVATE test_support ${SUITE_GPU})
+    target_precompile_headers(${name} REUSE_FROM test_support)
     if(NOT SUITE_RANKS)
         target_link_libraries(${name} PRIVATE GTest::gtest_main)
         add_suite_run(${name} ${name})
