@@ -5,6 +5,7 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)
 include(Options)
 include(Dependencies)
+include(Gpu)
 
 # Everything but main and the GPU back end, which tests link in more than one form.
 add_library(rochpcg_core STATIC)

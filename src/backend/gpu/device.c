@@ -1,0 +1,168 @@
+#include "backend/gpu/device.h"
+
+#include "base/fault.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+void gpu_check(hipError_t status, const char *action)
+{
+    if (status != hipSuccess)
+        fault("the GPU reported %s (%s) in %s", hipGetErrorName(status), hipGetErrorString(status), action);
+}
+
+static void describe_driver(char *text, size_t capacity)
+{
+    int runtime, driver;
+    GPU_CHECK(hipRuntimeGetVersion(&runtime));
+    GPU_CHECK(hipDriverGetVersion(&driver));
+    snprintf(text, capacity, GPU_RUNTIME_NAME " runtime %d.%d, driver %d.%d", GPU_MAJOR_AND_MINOR(runtime),
+             GPU_MAJOR_AND_MINOR(driver));
+}
+
+static struct device_info inspect(int index)
+{
+    hipDeviceProp_t properties;
+    GPU_CHECK(hipGetDeviceProperties(&properties, index));
+    struct device_info info = {.memory_bytes = properties.totalGlobalMem};
+    snprintf(info.name, sizeof info.name, "%.127s", properties.name);
+    snprintf(info.architecture, sizeof info.architecture, GPU_ARCHITECTURE(properties));
+    /* AMD appends features, as in gfx90a:sramecc+:xnack-. */
+    info.architecture[strcspn(info.architecture, ":")] = '\0';
+    GPU_CHECK(hipDeviceGetPCIBusId(info.pci_address, sizeof info.pci_address, index));
+    for (char *c = info.pci_address; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    describe_driver(info.driver, sizeof info.driver);
+    return info;
+}
+
+static int count_devices(struct message *why_none)
+{
+    int count = 0;
+    hipError_t status = hipGetDeviceCount(&count);
+    if (status == hipSuccess && count > 0)
+        return count;
+    (void)hipGetLastError();
+    if (status == hipSuccess || status == hipErrorNoDevice)
+        message_set(why_none, GPU_RUNTIME_NAME " finds no GPU; if there is one, check " GPU_ACCESS_HINT);
+    else if (status == hipErrorInsufficientDriver)
+        message_set(why_none, "there is no GPU driver, or it is too old for this build's " GPU_RUNTIME_NAME);
+    else
+        message_set(why_none, GPU_RUNTIME_NAME " cannot start: %s", hipGetErrorString(status));
+    return 0;
+}
+
+int gpu_list_devices(struct device_info *devices, int capacity, struct message *why_none)
+{
+    int count = count_devices(why_none);
+    if (count > capacity)
+        count = capacity;
+    for (int index = 0; index < count; index++)
+        devices[index] = inspect(index);
+    return count;
+}
+
+bool gpu_targets_cover(const char *targets, const char *architecture)
+{
+    /* Only the runtime knows which cards a target such as gfx9-4-generic serves. */
+    if (strstr(targets, "generic"))
+        return true;
+    size_t length = strlen(architecture);
+    for (const char *at = strstr(targets, architecture); at && *at; at = strstr(at + 1, architecture))
+        if (!isalnum((unsigned char)at[length]))
+            return true;
+    return false;
+}
+
+static bool refuse_architecture(const struct device_info *info, struct message *why)
+{
+    return refuse(why,
+                  "this build has no code for the %s, which is %s. It was built for %s. "
+                  "Configure it with -DGPU_TARGETS=%s",
+                  info->name, info->architecture, GPU_BUILT_TARGETS, info->architecture);
+}
+
+static bool refuse_device(const struct device_info *info, hipError_t status, struct message *why)
+{
+    (void)hipGetLastError();
+    if (status == hipErrorNoBinaryForGpu || status == hipErrorInvalidDeviceFunction)
+        return refuse_architecture(info, why);
+    return refuse(why, "the %s at %s cannot be used: %s", info->name, info->pci_address,
+                  hipGetErrorString(status));
+}
+
+/* AMD's runtime aborts on a launch without code for the card, so there the names are compared first. */
+static bool select_device(int index, const struct device_info *info, hipStream_t *stream, struct message *why)
+{
+    if (GPU_NEEDS_EXACT_TARGET && !gpu_targets_cover(GPU_BUILT_TARGETS, info->architecture))
+        return refuse_architecture(info, why);
+    hipError_t status = hipSetDevice(index);
+    if (status == hipSuccess)
+        status = hipStreamCreateWithFlags(stream, hipStreamNonBlocking);
+    if (status != hipSuccess)
+        return refuse_device(info, status, why);
+    status = launch_nothing(*stream);
+    if (status == hipSuccess)
+        return true;
+    refuse_device(info, status, why);
+    GPU_CHECK(hipStreamDestroy(*stream));
+    return false;
+}
+
+struct device *gpu_open(const struct device_options *options, struct message *why)
+{
+    struct tuning tuning;
+    if (!gpu_read_tuning(&tuning, why))
+        return NULL;
+    int count = count_devices(why);
+    if (count == 0)
+        return NULL;
+    if (options->index < 0 || options->index >= count) {
+        message_set(why, "there is no GPU %d: the last one is %d", options->index, count - 1);
+        return NULL;
+    }
+    struct device_info info = inspect(options->index);
+    hipStream_t stream = NULL;
+    if (!select_device(options->index, &info, &stream, why))
+        return NULL;
+
+    struct device *device = memory_allocate(1, sizeof *device);
+    device->tuning = tuning;
+    device->device_buffers = options->device_buffers;
+    device->queue = (struct queue){stream, tuning.block_threads};
+    GPU_CHECK(hipStreamCreateWithFlags(&device->transfer, hipStreamNonBlocking));
+    device->scalars = gpu_allocate_zeros(device, SCALAR_COUNT, sizeof(double));
+    device->partial_sums = gpu_allocate(device, MAX_PARTIAL_SUMS, sizeof(double));
+    device->pinned_scalar = gpu_allocate_pinned(device, 1, sizeof(double));
+    launch_store(device->queue, device->scalars + SCALAR_ONE, 1);
+    message_set(&device->description, GPU_RUNTIME_NAME ", sliced ELL, blocks of %d, %s, %s",
+                tuning.block_threads, tuning.interleave ? "interleaved" : "not interleaved",
+                tuning.graphs ? "graphs" : "no graphs");
+    return device;
+}
+
+void gpu_close(struct device *device)
+{
+    gpu_release(device, device->scalars);
+    gpu_release(device, device->partial_sums);
+    gpu_release_pinned(device, device->pinned_scalar);
+    for (int i = 0; i < device->mark_capacity; i++)
+        GPU_CHECK(hipEventDestroy(device->marks[i]));
+    GPU_CHECK(hipStreamDestroy(device->transfer));
+    GPU_CHECK(hipStreamDestroy(device->queue.stream));
+    memory_free(device->marks);
+    memory_free(device->allocations);
+    memory_free(device);
+}
+
+const char *gpu_describe(struct device *device)
+{
+    return device->description.text;
+}
+
+/* The kernels' stream waits for every transfer that the host does not wait for itself. */
+void gpu_wait(struct device *device)
+{
+    GPU_CHECK(hipStreamSynchronize(device->queue.stream));
+}

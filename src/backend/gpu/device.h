@@ -1,0 +1,61 @@
+/* An open GPU: its streams, its counted memory and its clock. */
+#pragma once
+
+#include "backend/backend.h"
+#include "backend/gpu/kernels/launch.h"
+#include "backend/gpu/tuning.h"
+
+struct allocation {
+    void *block;
+    size_t bytes;
+};
+
+struct device {
+    struct tuning tuning;
+    bool device_buffers;
+    struct message description;
+
+    struct queue queue;   /* all kernels, in order */
+    hipStream_t transfer; /* staged halos, beside the kernels */
+
+    double *scalars;      /* SCALAR_COUNT */
+    double *partial_sums; /* MAX_PARTIAL_SUMS */
+    double *pinned_scalar;
+
+    struct memory_use memory;
+    struct allocation *allocations;
+    int allocation_count, allocation_capacity;
+
+    hipEvent_t *marks;
+    int mark_count, mark_capacity;
+};
+
+/* device.c */
+int gpu_list_devices(struct device_info *devices, int capacity, struct message *why_none);
+struct device *gpu_open(const struct device_options *options, struct message *why);
+void gpu_close(struct device *device);
+const char *gpu_describe(struct device *device);
+void gpu_wait(struct device *device);
+
+/* Whether an AMD card, such as gfx90a, can run code for a list such as "gfx908 gfx90a:xnack-". */
+bool gpu_targets_cover(const char *targets, const char *architecture);
+
+/* memory.c. Running out is a fault. No elements give NULL, and NULL may be released.
+   Releasing and all copies between host and device wait. */
+extern const struct device_memory GPU_MEMORY;
+struct memory_use gpu_memory_use(struct device *device);
+void *gpu_allocate(struct device *device, size_t count, size_t element_bytes);
+void *gpu_allocate_zeros(struct device *device, size_t count, size_t element_bytes);
+int32_t *gpu_allocate_no_indices(struct device *device, size_t count); /* all NO_INDEX */
+void *gpu_allocate_pinned(struct device *device, size_t count, size_t element_bytes);
+void gpu_release(struct device *device, void *block);
+void gpu_release_pinned(struct device *device, void *block);
+void gpu_copy_out(struct device *device, void *host, const void *block, size_t bytes);
+void *gpu_upload(struct device *device, const void *host, size_t count, size_t element_bytes);
+/* For memory_free. */
+void *gpu_download(struct device *device, const void *block, size_t count, size_t element_bytes);
+
+/* timing.c */
+void gpu_mark(struct device *device);
+void gpu_read_marks(struct device *device, double *seconds);
+double gpu_measure_bandwidth(struct device *device, size_t bytes, void (*together)(void));

@@ -1,0 +1,73 @@
+// How kernels are launched and find their work. No kernel depends on the width of a warp.
+#pragma once
+
+#ifndef GPU_CUDA
+#include <hip/hip_runtime.h>
+#endif
+
+#include "backend/gpu/kernels/launch.h"
+
+constexpr int BLOCK_THREADS = 256;
+
+// AMD's runtime refuses 2^32 threads or more, and a matrix can have more terms than that.
+constexpr int64_t MAX_THREADS = int64_t{1} << 30;
+
+inline int64_t blocks_for(int64_t items, int64_t items_per_block)
+{
+    return (items + items_per_block - 1) / items_per_block;
+}
+
+// An empty grid is an error to the runtimes, so it is left out.
+template <typename... Parameters, typename... Arguments>
+void launch_blocks(const char *name, void (*kernel)(Parameters...), queue queue, int64_t blocks, int threads,
+                   Arguments... arguments)
+{
+    if (blocks == 0)
+        return;
+    hipLaunchKernelGGL(kernel, dim3(static_cast<unsigned>(blocks)), dim3(threads), 0, queue.stream,
+                       static_cast<Parameters>(arguments)...);
+    gpu_check(hipGetLastError(), name);
+}
+
+#define LAUNCH_BLOCKS(kernel, ...) launch_blocks("launching " #kernel, kernel, __VA_ARGS__)
+
+// At least `threads` threads, in whole blocks.
+#define LAUNCH(kernel, queue, threads, ...)                                                                  \
+    LAUNCH_BLOCKS(kernel, queue, blocks_for(threads, BLOCK_THREADS), BLOCK_THREADS, __VA_ARGS__)
+
+// Threads for a kernel that strides over its items, taking several each.
+inline int64_t striding_threads(int64_t items)
+{
+    constexpr int ITEMS_PER_THREAD = 8;
+    int64_t threads = blocks_for(items, ITEMS_PER_THREAD);
+    return threads < MAX_THREADS ? threads : MAX_THREADS;
+}
+
+// No grid has more threads than MAX_LOCAL_ROWS and a block, so these fit.
+__device__ inline int32_t thread_number()
+{
+    return static_cast<int32_t>(blockIdx.x * blockDim.x + threadIdx.x);
+}
+
+__device__ inline int32_t thread_count()
+{
+    return static_cast<int32_t>(gridDim.x * blockDim.x);
+}
+
+__device__ inline void add_to_tally(unsigned long long *tally, unsigned long long amount)
+{
+    atomicAdd(&tally[threadIdx.x % TALLY_WORDS], amount);
+}
+
+// A thread reads a staged row in batches, so that its loads are in flight together and share cache lines.
+constexpr int STAGED_BATCH = 16;
+
+// Terms `first` onward of a row; NO_INDEX past its end.
+__device__ inline void load_staged_columns(const staged_rows &staged, int32_t row, int32_t first,
+                                           int32_t (&columns)[STAGED_BATCH])
+{
+    const int32_t *from = staged.columns + staged_row_start(&staged, row) + first;
+#pragma unroll
+    for (int k = 0; k < STAGED_BATCH; k++)
+        columns[k] = first + k < staged.width ? from[k] : NO_INDEX;
+}

@@ -1,0 +1,256 @@
+// The vector operations of the timed phase, and the bandwidth probe.
+// Sums have a fixed order, which depends only on the length, so a run repeats bit for bit.
+#include "backend/gpu/kernels/grid.hpp"
+#include "base/random.h"
+
+#define VECTOR_KERNEL static __global__ __launch_bounds__(BLOCK_THREADS)
+
+// A block takes a tile at a time, and each of its threads DEPTH elements of it, loaded together.
+template <int DEPTH>
+struct Tiles {
+    static constexpr int SIZE = DEPTH * BLOCK_THREADS;
+
+    static __device__ int64_t first()
+    {
+        return int64_t{blockIdx.x} * SIZE + threadIdx.x;
+    }
+    static __device__ int64_t stride()
+    {
+        return int64_t{gridDim.x} * SIZE;
+    }
+
+    // Zeros past the end.
+    static __device__ void load(double (&values)[DEPTH], const double *from, int64_t first, int64_t count)
+    {
+#pragma unroll
+        for (int64_t k = 0; k < DEPTH; k++)
+            values[k] = first + k * BLOCK_THREADS < count ? from[first + k * BLOCK_THREADS] : 0;
+    }
+
+    static __device__ void store(double *to, const double (&values)[DEPTH], int64_t first, int64_t count)
+    {
+#pragma unroll
+        for (int64_t k = 0; k < DEPTH; k++)
+            if (first + k * BLOCK_THREADS < count)
+                to[first + k * BLOCK_THREADS] = values[k];
+    }
+};
+
+constexpr int DEPTH = 4;
+using Tile = Tiles<DEPTH>;
+
+static __device__ inline double value_of(factor factor)
+{
+    return factor.sign * *factor.numerator / *factor.denominator;
+}
+
+static __device__ inline void store_block_sum(double term, double *total)
+{
+    constexpr int GROUPS = 16;
+    __shared__ double terms[BLOCK_THREADS], group_sums[GROUPS];
+    terms[threadIdx.x] = term;
+    __syncthreads();
+    if (threadIdx.x < GROUPS) {
+        double sum = 0;
+        for (int k = 0; k < BLOCK_THREADS; k += GROUPS)
+            sum += terms[k + threadIdx.x];
+        group_sums[threadIdx.x] = sum;
+    }
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        double sum = 0;
+        for (double group_sum : group_sums)
+            sum += group_sum;
+        *total = sum;
+    }
+}
+
+// w = x + scale * y on one tile. Returns the thread's share of w . w.
+static __device__ inline double combine_tile(int64_t first, int32_t count, double *w, const double *x,
+                                             double scale, const double *y)
+{
+    double xs[DEPTH], ys[DEPTH], squares = 0;
+    Tile::load(xs, x, first, count);
+    Tile::load(ys, y, first, count);
+#pragma unroll
+    for (int k = 0; k < DEPTH; k++) {
+        xs[k] += scale * ys[k];
+        squares += xs[k] * xs[k];
+    }
+    Tile::store(w, xs, first, count);
+    return squares;
+}
+
+// 24 bytes a row.
+VECTOR_KERNEL void combine(int32_t count, double *w, const double *x, factor factor, const double *y)
+{
+    combine_tile(Tile::first(), count, w, x, value_of(factor), y);
+}
+
+// 24 bytes a row.
+VECTOR_KERNEL void update_with_norm(int32_t count, double *r, factor factor, const double *y,
+                                    double *partial_sums)
+{
+    double scale = value_of(factor), sum = 0;
+    for (int64_t first = Tile::first(); first < count; first += Tile::stride())
+        sum += combine_tile(first, count, r, r, scale, y);
+    store_block_sum(sum, partial_sums + blockIdx.x);
+}
+
+// 16 bytes a row.
+VECTOR_KERNEL void dot(int32_t count, const double *x, const double *y, double *partial_sums)
+{
+    double sum = 0;
+    for (int64_t first = Tile::first(); first < count; first += Tile::stride()) {
+        double xs[DEPTH], ys[DEPTH];
+        Tile::load(xs, x, first, count);
+        Tile::load(ys, y, first, count);
+#pragma unroll
+        for (int k = 0; k < DEPTH; k++)
+            sum += xs[k] * ys[k];
+    }
+    store_block_sum(sum, partial_sums + blockIdx.x);
+}
+
+template <int READS>
+static __device__ inline double sum_of_tiles(int64_t count, const double *data)
+{
+    double sum = 0;
+    for (int64_t first = Tiles<READS>::first(); first < count; first += Tiles<READS>::stride()) {
+        double values[READS];
+        Tiles<READS>::load(values, data, first, count);
+#pragma unroll
+        for (double value : values)
+            sum += value;
+    }
+    return sum;
+}
+
+VECTOR_KERNEL void finish_sum(int32_t count, reduction sum)
+{
+    store_block_sum(sum_of_tiles<MAX_PARTIAL_SUMS / BLOCK_THREADS>(count, sum.partial_sums), sum.result);
+}
+
+VECTOR_KERNEL void restrict_difference(coarse_points points, const double *r, const double *ax,
+                                       double *coarse_r)
+{
+    int32_t point = thread_number();
+    if (point < points.count)
+        coarse_r[points.coarse[point]] = r[points.fine[point]] - ax[points.fine[point]];
+}
+
+VECTOR_KERNEL void prolong(coarse_points points, const double *coarse_x, double *x)
+{
+    int32_t point = thread_number();
+    if (point < points.count)
+        x[points.fine[point]] += coarse_x[points.coarse[point]];
+}
+
+VECTOR_KERNEL void gather(int32_t count, double *to, const double *from, const int32_t *indices)
+{
+    int32_t i = thread_number();
+    if (i < count)
+        to[i] = from[indices[i]];
+}
+
+VECTOR_KERNEL void scatter(int32_t count, double *to, const double *from, const int32_t *indices)
+{
+    int32_t i = thread_number();
+    if (i < count)
+        to[indices[i]] = from[i];
+}
+
+VECTOR_KERNEL void store(double *address, double value)
+{
+    *address = value;
+}
+
+// Positive, and with no pattern that the hardware could compress.
+VECTOR_KERNEL void fill_with_noise(int64_t count, double *data)
+{
+    for (int64_t i = thread_number(); i < count; i += thread_count())
+        data[i] = static_cast<double>(random_mix(i));
+}
+
+// The store never happens, but the compiler cannot know that, and has to keep the loads.
+template <int READS>
+VECTOR_KERNEL void read_all(int64_t count, double *data)
+{
+    double sum = sum_of_tiles<READS>(count, data);
+    if (sum < 0)
+        *data = sum;
+}
+
+// At least one, so that an empty sum is zero.
+static int32_t summing_blocks(int64_t count)
+{
+    int64_t tiles = count / Tile::SIZE + 1;
+    return static_cast<int32_t>(tiles < MAX_PARTIAL_SUMS ? tiles : int64_t{MAX_PARTIAL_SUMS});
+}
+
+void launch_combine(queue queue, int32_t count, double *w, const double *x, factor factor, const double *y)
+{
+    LAUNCH(combine, queue, blocks_for(count, DEPTH), count, w, x, factor, y);
+}
+
+void launch_dot(queue queue, int32_t count, const double *x, const double *y, reduction sum)
+{
+    LAUNCH_BLOCKS(dot, queue, summing_blocks(count), BLOCK_THREADS, count, x, y, sum.partial_sums);
+    LAUNCH(finish_sum, queue, 1, summing_blocks(count), sum);
+}
+
+void launch_update_with_norm(queue queue, int32_t count, double *r, factor factor, const double *y,
+                             reduction sum)
+{
+    LAUNCH_BLOCKS(update_with_norm, queue, summing_blocks(count), BLOCK_THREADS, count, r, factor, y,
+                  sum.partial_sums);
+    LAUNCH(finish_sum, queue, 1, summing_blocks(count), sum);
+}
+
+void launch_restrict_difference(queue queue, coarse_points points, const double *r, const double *ax,
+                                double *coarse_r)
+{
+    LAUNCH(restrict_difference, queue, points.count, points, r, ax, coarse_r);
+}
+
+void launch_prolong(queue queue, coarse_points points, const double *coarse_x, double *x)
+{
+    LAUNCH(prolong, queue, points.count, points, coarse_x, x);
+}
+
+void launch_gather(queue queue, int32_t count, double *to, const double *from, const int32_t *indices)
+{
+    LAUNCH(gather, queue, count, count, to, from, indices);
+}
+
+void launch_scatter(queue queue, int32_t count, double *to, const double *from, const int32_t *indices)
+{
+    LAUNCH(scatter, queue, count, count, to, from, indices);
+}
+
+void launch_store(queue queue, double *address, double value)
+{
+    LAUNCH_BLOCKS(store, queue, 1, 1, address, value);
+}
+
+hipError_t launch_nothing(hipStream_t stream)
+{
+    hipLaunchKernelGGL(gather, dim3(1), dim3(1), 0, stream, 0, nullptr, nullptr, nullptr);
+    return hipGetLastError();
+}
+
+void launch_fill_with_noise(queue queue, int64_t count, double *data)
+{
+    LAUNCH(fill_with_noise, queue, striding_threads(count), count, data);
+}
+
+// A block for each tile; half as many blocks with deeper tiles; and few blocks that stay.
+void launch_read(queue queue, int pattern, int64_t count, double *data)
+{
+    if (pattern == 0)
+        LAUNCH(read_all<8>, queue, striding_threads(count), count, data);
+    else if (pattern == 1)
+        LAUNCH(read_all<16>, queue, striding_threads(blocks_for(count, 2)), count, data);
+    else
+        LAUNCH_BLOCKS(read_all<8>, queue, summing_blocks(count / 8), BLOCK_THREADS, count, data);
+}

@@ -1,0 +1,94 @@
+/* A level's matrix and vectors, and the functions of the back end's table that work on them.
+   Arrays are on the device unless a comment says otherwise. */
+#pragma once
+
+#include "backend/gpu/device.h"
+#include "backend/gpu/graphs.h"
+
+struct halo {
+    int32_t term_count, ghost_count, send_count;
+    int64_t *ghost_columns;  /* until connected */
+    int32_t *send_positions; /* rows, until the matrix is optimized */
+    double *send;
+    double *pinned_send, *pinned_receive; /* on the host; NULL if MPI takes device memory */
+    hipEvent_t packed, arrived;           /* NULL if there is nothing to exchange */
+};
+
+struct matrix {
+    struct device *device;
+    struct stored_matrix stored;
+    struct halo halo;
+
+    /* Until optimized. The diagonal and the boundary are then still by natural row. */
+    struct staged_rows staged;
+    int32_t *coarse_point_rows;
+
+    /* Once optimized. A class is a stretch of positions whose rows do not depend on each other. */
+    enum row_order order;
+    enum rules rules;
+    int32_t *row_at; /* each position's natural row */
+    int32_t class_count;
+    int64_t *class_starts;            /* on the host */
+    int64_t lower_terms, upper_terms; /* with padding */
+    struct coarse_points coarse;
+    double *kept; /* t and u of the vendor rules */
+    struct graph_cache graphs;
+};
+
+struct vector {
+    struct matrix *matrix;
+    double *values; /* by position, and then one zero for the padding terms */
+};
+
+/* setup.c */
+struct matrix *gpu_generate(struct device *device, const struct box *box, bool has_coarse_level);
+struct matrix *gpu_import(struct device *device, const struct sparse_matrix *source);
+void gpu_destroy(struct matrix *a);
+int64_t gpu_nonzeros(const struct matrix *a);
+
+/* halo.c. gpu_adopt_ghost_terms takes over device arrays. */
+void gpu_adopt_ghost_terms(struct matrix *a, struct ghost_terms terms);
+int64_t *gpu_list_ghosts(struct matrix *a, int32_t *count);
+void gpu_connect(struct matrix *a, const int32_t *slots, const int32_t *send_rows, int32_t send_count);
+void gpu_reorder_halo(struct matrix *a, const int32_t *position_of);
+void gpu_destroy_halo(struct matrix *a);
+void gpu_pack(struct matrix *a, const struct vector *x);
+struct halo_buffers gpu_halo_buffers(struct matrix *a);
+void gpu_unpack(struct matrix *a);
+
+/* ordering.c: sets row_at and the classes, for a->order. */
+void gpu_order_rows(struct matrix *a);
+
+/* optimize.c */
+void gpu_optimize(struct matrix *a, const struct matrix *coarse, enum row_order order, enum rules rules);
+void gpu_sweep_order(const struct matrix *a, int32_t *natural_rows);
+
+/* operations.c */
+extern const struct shortcuts GPU_SHORTCUTS;
+void gpu_product_local(struct matrix *a, const struct vector *x, struct vector *y);
+void gpu_product_rest(struct matrix *a, struct vector *y);
+void gpu_sweep(struct matrix *a, const struct vector *r, struct vector *x);
+void gpu_restrict_difference(struct matrix *a, const struct vector *r, const struct vector *ax,
+                             struct vector *coarse_r);
+void gpu_prolong(struct matrix *a, const struct vector *coarse_x, struct vector *x);
+void gpu_undo_sweep(struct matrix *a, const struct vector *x, struct vector *y);
+
+/* vector.c */
+struct vector *gpu_create_vector(struct matrix *a);
+void gpu_destroy_vector(struct vector *x);
+void gpu_generate_rhs(struct vector *b, const struct box *box);
+void gpu_write_vector(struct vector *x, const double *host);
+void gpu_read_vector(const struct vector *x, double *host);
+void gpu_write_diagonal(struct matrix *a, const double *host);
+void gpu_read_diagonal(const struct matrix *a, double *host);
+void gpu_zero(struct vector *x);
+void gpu_copy(struct vector *to, const struct vector *from);
+void gpu_combine(struct vector *w, const struct vector *x, struct ratio factor, const struct vector *y);
+void gpu_dot(const struct vector *x, const struct vector *y, enum scalar result);
+void gpu_update_with_norm(struct vector *r, struct ratio factor, const struct vector *y, enum scalar result);
+double gpu_read_scalar(struct device *device, enum scalar scalar);
+void gpu_write_scalar(struct device *device, enum scalar scalar, double value);
+
+/* traffic.c and footprint.c */
+struct traffic gpu_traffic(const struct matrix *a);
+double gpu_predict_peak_bytes(const struct geometry *geometry);

@@ -1,0 +1,103 @@
+/* The GPU runtime under HIP's names. This is the only place that knows how AMD, NVIDIA and the emulator
+   differ, apart from the library calls in kernels/primitives.hip. */
+#pragma once
+
+#ifdef GPU_CUDA
+#include <cuda_runtime_api.h>
+
+#define hipDeviceGetPCIBusId cudaDeviceGetPCIBusId
+#define hipDeviceProp_t struct cudaDeviceProp
+#define hipDriverGetVersion cudaDriverGetVersion
+#define hipError_t cudaError_t
+#define hipErrorInsufficientDriver cudaErrorInsufficientDriver
+#define hipErrorInvalidDeviceFunction cudaErrorInvalidDeviceFunction
+#define hipErrorNoBinaryForGpu cudaErrorNoKernelImageForDevice
+#define hipErrorNoDevice cudaErrorNoDevice
+#define hipErrorOutOfMemory cudaErrorMemoryAllocation
+#define hipEvent_t cudaEvent_t
+#define hipEventCreate cudaEventCreate
+#define hipEventCreateWithFlags cudaEventCreateWithFlags
+#define hipEventDestroy cudaEventDestroy
+#define hipEventDisableTiming cudaEventDisableTiming
+#define hipEventElapsedTime cudaEventElapsedTime
+#define hipEventRecord cudaEventRecord
+#define hipEventSynchronize cudaEventSynchronize
+#define hipFree cudaFree
+#define hipGetDeviceCount cudaGetDeviceCount
+#define hipGetDeviceProperties cudaGetDeviceProperties
+#define hipGetErrorName cudaGetErrorName
+#define hipGetErrorString cudaGetErrorString
+#define hipGetLastError cudaGetLastError
+#define hipGraph_t cudaGraph_t
+#define hipGraphDestroy cudaGraphDestroy
+#define hipGraphExec_t cudaGraphExec_t
+#define hipGraphExecDestroy cudaGraphExecDestroy
+#define hipGraphInstantiateWithFlags cudaGraphInstantiateWithFlags
+#define hipGraphLaunch cudaGraphLaunch
+#define hipHostFree cudaFreeHost
+#define hipHostMalloc cudaHostAlloc
+#define hipHostMallocDefault cudaHostAllocDefault
+#define hipMalloc cudaMalloc
+#define hipMemcpyAsync cudaMemcpyAsync
+#define hipMemcpyDeviceToDevice cudaMemcpyDeviceToDevice
+#define hipMemcpyDeviceToHost cudaMemcpyDeviceToHost
+#define hipMemcpyHostToDevice cudaMemcpyHostToDevice
+#define hipMemGetInfo cudaMemGetInfo
+#define hipMemsetAsync cudaMemsetAsync
+#define hipRuntimeGetVersion cudaRuntimeGetVersion
+#define hipSetDevice cudaSetDevice
+#define hipStream_t cudaStream_t
+#define hipStreamBeginCapture cudaStreamBeginCapture
+#define hipStreamCaptureModeThreadLocal cudaStreamCaptureModeThreadLocal
+#define hipStreamCreateWithFlags cudaStreamCreateWithFlags
+#define hipStreamDestroy cudaStreamDestroy
+#define hipStreamEndCapture cudaStreamEndCapture
+#define hipStreamNonBlocking cudaStreamNonBlocking
+#define hipStreamSynchronize cudaStreamSynchronize
+#define hipStreamWaitEvent cudaStreamWaitEvent
+#define hipSuccess cudaSuccess
+#define hipLaunchKernelGGL(kernel, blocks, threads, shared_bytes, stream, ...)                               \
+    kernel<<<blocks, threads, shared_bytes, stream>>>(__VA_ARGS__)
+#else
+#include <hip/hip_runtime_api.h>
+#endif
+
+/* GPU_STREAM_LOAD reads what is used once, and leaves the cache to the vectors.
+   GPU_NEEDS_EXACT_TARGET: code runs only on the architecture that it was built for. */
+#if defined(GPU_CUDA)
+#define GPU_VENDOR GPU_VENDOR_NVIDIA
+#define GPU_RUNTIME_NAME "CUDA"
+#define GPU_ACCESS_HINT "CUDA_VISIBLE_DEVICES and what nvidia-smi lists"
+#define GPU_NEEDS_EXACT_TARGET false
+#define GPU_ARCHITECTURE(properties) "sm_%d%d", (properties).major, (properties).minor
+#define GPU_MAJOR_AND_MINOR(number) (number) / 1000, (number) % 1000 / 10
+#define GPU_STREAM_LOAD(address) __ldcs(address)
+#else
+#define GPU_ARCHITECTURE(properties) "%.31s", (properties).gcnArchName
+#define GPU_MAJOR_AND_MINOR(number) (number) / 10000000, (number) / 100000 % 100
+#ifdef HIP_EMULATED
+#define GPU_VENDOR GPU_VENDOR_EMULATED
+#define GPU_RUNTIME_NAME "emulated HIP"
+#define GPU_ACCESS_HINT "ROCHPCG_EMULATOR_DEVICES"
+#define GPU_NEEDS_EXACT_TARGET false
+#define GPU_STREAM_LOAD(address) (*(address))
+#else
+#define GPU_VENDOR GPU_VENDOR_AMD
+#define GPU_RUNTIME_NAME "HIP"
+#define GPU_ACCESS_HINT "the amdgpu driver, access to /dev/kfd, and ROCR_ and HIP_VISIBLE_DEVICES"
+#define GPU_NEEDS_EXACT_TARGET true
+#define GPU_STREAM_LOAD(address) __builtin_nontemporal_load(address)
+#endif
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Any status but success is a fault. */
+void gpu_check(hipError_t status, const char *action);
+#define GPU_CHECK(call) gpu_check(call, #call)
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,56 @@
+/* The GPU back end: one source for AMD, NVIDIA and the emulator. docs/gpu.md gives the plan. */
+#include "backend/gpu/matrix.h"
+
+static const struct backend BACKEND = {
+    .name = "gpu",
+    .vendor = GPU_VENDOR,
+    .asynchronous = true,
+    .shortcuts = &GPU_SHORTCUTS,
+    .memory = &GPU_MEMORY,
+    .list_devices = gpu_list_devices,
+    .open = gpu_open,
+    .close = gpu_close,
+    .describe = gpu_describe,
+    .wait = gpu_wait,
+    .predict_peak_bytes = gpu_predict_peak_bytes,
+    .memory_use = gpu_memory_use,
+    .measure_bandwidth = gpu_measure_bandwidth,
+    .mark = gpu_mark,
+    .read_marks = gpu_read_marks,
+    .generate = gpu_generate,
+    .import = gpu_import,
+    .destroy = gpu_destroy,
+    .nonzeros = gpu_nonzeros,
+    .list_ghosts = gpu_list_ghosts,
+    .connect = gpu_connect,
+    .optimize = gpu_optimize,
+    .traffic = gpu_traffic,
+    .sweep_order = gpu_sweep_order,
+    .read_diagonal = gpu_read_diagonal,
+    .write_diagonal = gpu_write_diagonal,
+    .create_vector = gpu_create_vector,
+    .destroy_vector = gpu_destroy_vector,
+    .generate_rhs = gpu_generate_rhs,
+    .write_vector = gpu_write_vector,
+    .read_vector = gpu_read_vector,
+    .zero = gpu_zero,
+    .copy = gpu_copy,
+    .combine = gpu_combine,
+    .dot = gpu_dot,
+    .read_scalar = gpu_read_scalar,
+    .write_scalar = gpu_write_scalar,
+    .pack = gpu_pack,
+    .halo_buffers = gpu_halo_buffers,
+    .unpack = gpu_unpack,
+    .product_local = gpu_product_local,
+    .product_rest = gpu_product_rest,
+    .sweep = gpu_sweep,
+    .restrict_difference = gpu_restrict_difference,
+    .prolong = gpu_prolong,
+    .undo_sweep = gpu_undo_sweep,
+};
+
+const struct backend *gpu_backend(void)
+{
+    return &BACKEND;
+}

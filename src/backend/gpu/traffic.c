@@ -1,0 +1,89 @@
+/* The bytes that the launches of operations.c move, by count. The cache is taken to keep x within a launch,
+   and nothing from one launch to the next, as with a problem that fills the device. */
+#include "backend/gpu/matrix.h"
+
+#include <math.h>
+
+enum { WORD = sizeof(double), INDEX = sizeof(int32_t), TERM = WORD + INDEX };
+
+struct volumes {
+    double rows, points;   /* counts */
+    double lower, upper;   /* one pass over the part, with padding and slice starts */
+    double ghost;          /* one pass over H and g */
+    double boundary_index; /* one pass over index_of */
+    double exchange;       /* packing, and both buffers once more */
+    double earlier, later; /* the other classes' x, over the launches of a half sweep */
+};
+
+static struct volumes volumes_of(const struct matrix *a)
+{
+    double rows = a->stored.rows, starts = WORD * (double)slice_count(a->stored.rows);
+    struct volumes v = {
+        .rows = rows,
+        .points = a->coarse.count,
+        .lower = TERM * (double)a->lower_terms + starts,
+        .upper = TERM * (double)a->upper_terms + starts,
+        .ghost = TERM * (double)a->halo.term_count +
+                 WORD * ((double)a->stored.boundary.count + a->halo.ghost_count),
+        .boundary_index = a->stored.boundary.count > 0 ? INDEX * rows : 0,
+        .exchange = (INDEX + 3.0 * WORD) * a->halo.send_count + WORD * (double)a->halo.ghost_count,
+    };
+    for (int32_t index = 0; index < a->class_count; index++) {
+        /* A class reads no more of x than it has terms. */
+        double share = (double)(a->class_starts[index + 1] - a->class_starts[index]) / rows;
+        double terms = share * (double)(a->lower_terms + a->upper_terms);
+        v.earlier += WORD * fmin(terms, (double)a->class_starts[index]);
+        v.later += WORD * fmin(terms, rows - (double)a->class_starts[index + 1]);
+    }
+    return v;
+}
+
+static double product_bytes(const struct matrix *a, struct volumes v)
+{
+    double x_again = a->stored.slice_order ? 0 : v.earlier + v.later;
+    double ghost_rows = (INDEX + 2.0 * WORD) * a->stored.boundary.count;
+    return v.lower + v.upper + 3 * WORD * v.rows + x_again + v.exchange + v.ghost + ghost_rows;
+}
+
+static double prolong_bytes(struct volumes v)
+{
+    return (2 * INDEX + 3 * WORD) * v.points;
+}
+
+static double strict_cycle_bytes(const struct matrix *a, struct volumes v)
+{
+    double half_sweep =
+        v.lower + v.upper + v.ghost + v.boundary_index + 3 * WORD * v.rows + v.earlier + v.later;
+    double sweep = v.exchange + 2 * half_sweep;
+    double first_sweep = WORD * v.rows + sweep;
+    if (a->coarse.count == 0)
+        return first_sweep;
+    double restriction = (2 * INDEX + 3 * WORD) * v.points;
+    return first_sweep + product_bytes(a, v) + restriction + prolong_bytes(v) + sweep;
+}
+
+static double vendor_cycle_bytes(const struct matrix *a, struct volumes v)
+{
+    double rows_before_last_class = (double)a->class_starts[a->class_count - 1];
+    double backward = v.upper + 3 * WORD * rows_before_last_class + v.later;
+    double forward_from_zero = v.lower + 4 * WORD * v.rows + v.earlier;
+    if (a->coarse.count == 0)
+        return forward_from_zero + backward;
+
+    /* The coarse points come last, so all their local terms are in L, and these reach all other rows. */
+    double share = v.points / v.rows;
+    double residual = share * (v.lower + v.upper + v.ghost + 2 * v.boundary_index) +
+                      (2 * INDEX + 3 * WORD) * v.points + WORD * (v.rows - v.points) + v.exchange;
+    double upper_product = v.upper + 2 * WORD * v.rows + (a->stored.slice_order ? 0 : v.later);
+    double forward = forward_from_zero + WORD * v.rows + v.ghost + v.boundary_index + v.exchange;
+    return forward_from_zero + backward + residual + prolong_bytes(v) + upper_product + forward + backward;
+}
+
+struct traffic gpu_traffic(const struct matrix *a)
+{
+    struct volumes v = volumes_of(a);
+    return (struct traffic){
+        .product_bytes = product_bytes(a, v),
+        .cycle_bytes = a->rules == RULES_VENDOR ? vendor_cycle_bytes(a, v) : strict_cycle_bytes(a, v),
+    };
+}
