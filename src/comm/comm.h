@@ -34,6 +34,7 @@ double comm_min(double value);
 double comm_max(double value); /* NaN if any rank's value is */
 int64_t comm_sum_count(int64_t count);
 void comm_broadcast(void *data, size_t bytes); /* from rank 0 */
+void comm_broadcast_from(int root, void *data, size_t bytes);
 
 /* `all` holds one record for each rank, in rank order. comm_gather fills it on rank 0 only. */
 void comm_gather(const void *record, size_t bytes, void *all);

@@ -28,8 +28,20 @@ struct sparse_matrix {
     int32_t *coarse_points; /* for each coarse row its fine row; all differ */
 };
 
+static inline double sparse_row_product(const struct sparse_rows *part, int32_t row, const double *x)
+{
+    double sum = 0;
+    for (int64_t term = part->starts[row]; term < part->starts[row + 1]; term++)
+        sum += part->values[term] * x[part->columns[term]];
+    return sum;
+}
+
+struct sparse_rows sparse_rows_allocate(int32_t rows, int64_t terms);
 struct sparse_matrix sparse_matrix_copy(const struct sparse_matrix *matrix);
 int64_t sparse_matrix_nonzeros(const struct sparse_matrix *matrix);
+
+/* Where each of `rows` rows starts among the terms, and where the last ends. The caller frees it. */
+int64_t *ghost_terms_row_starts(const struct ghost_terms *terms, int32_t rows);
 
 /* These free the arrays and leave zeros, so a part may be freed before the whole. */
 void sparse_matrix_free(struct sparse_matrix *matrix);

@@ -1,0 +1,15 @@
+#include "comm/comm.h"
+
+bool comm_agree(bool ok, struct message *why)
+{
+    int first_failing = (int)comm_min(ok ? comm_size() : comm_rank());
+    if (first_failing == comm_size())
+        return true;
+    comm_broadcast_from(first_failing, why, sizeof *why);
+    return false;
+}
+
+void comm_broadcast(void *data, size_t bytes)
+{
+    comm_broadcast_from(0, data, bytes);
+}

@@ -1,0 +1,127 @@
+#include "comm/exchange.h"
+
+#include "base/fault.h"
+#include "base/memory.h"
+#include "comm/mpi_group.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { TAG_QUESTIONS = 1, TAG_HALO };
+
+struct exchange {
+    const struct peers *sends, *receives;
+    MPI_Request *requests;
+};
+
+struct letter {
+    int sender, count;
+    int64_t *questions;
+};
+
+struct inbox {
+    int count;
+    struct letter *letters;
+};
+
+static int share_of(const struct peers *peers, int peer)
+{
+    return peers->offsets[peer + 1] - peers->offsets[peer];
+}
+
+static void receive_any_letter(struct inbox *inbox)
+{
+    int arrived;
+    MPI_Status status;
+    MPI_Iprobe(MPI_ANY_SOURCE, TAG_QUESTIONS, comm_group(), &arrived, &status);
+    if (!arrived)
+        return;
+    struct letter letter = {.sender = status.MPI_SOURCE};
+    MPI_Get_count(&status, MPI_INT64_T, &letter.count);
+    letter.questions = memory_allocate(letter.count, sizeof *letter.questions);
+    MPI_Recv(letter.questions, letter.count, MPI_INT64_T, letter.sender, TAG_QUESTIONS, comm_group(),
+             MPI_STATUS_IGNORE);
+    inbox->letters = memory_resize(inbox->letters, inbox->count + 1, sizeof letter);
+    inbox->letters[inbox->count++] = letter;
+}
+
+/* Nonblocking consensus (Hoefler, Siebert and Lumsdaine): a rank joins a barrier once its own letters have
+   been received, and listens until the barrier is complete. Its cost does not grow with the rank count. */
+static struct inbox trade_letters(const struct peers *asked, const int64_t *questions)
+{
+    MPI_Request *sends = memory_allocate(asked->count, sizeof(MPI_Request)), barrier = MPI_REQUEST_NULL;
+    for (int i = 0; i < asked->count; i++)
+        MPI_Issend(questions + asked->offsets[i], share_of(asked, i), MPI_INT64_T, asked->ranks[i],
+                   TAG_QUESTIONS, comm_group(), &sends[i]);
+
+    struct inbox inbox = {.letters = memory_allocate(0, sizeof(struct letter))};
+    for (int delivered = false; !delivered; MPI_Testall(asked->count, sends, &delivered, MPI_STATUSES_IGNORE))
+        receive_any_letter(&inbox);
+    MPI_Ibarrier(comm_group(), &barrier);
+    for (int all_delivered = false; !all_delivered; MPI_Test(&barrier, &all_delivered, MPI_STATUS_IGNORE))
+        receive_any_letter(&inbox);
+
+    /* Nobody may send the next call's letters while another rank still listens for this one's. */
+    MPI_Barrier(comm_group());
+    memory_free(sends);
+    return inbox;
+}
+
+static int compare_senders(const void *left, const void *right)
+{
+    return ((const struct letter *)left)->sender - ((const struct letter *)right)->sender;
+}
+
+int64_t *exchange_questions(const struct peers *asked, const int64_t *questions, struct peers *askers)
+{
+    struct inbox inbox = trade_letters(asked, questions);
+    qsort(inbox.letters, inbox.count, sizeof *inbox.letters, compare_senders);
+
+    *askers = (struct peers){inbox.count, memory_allocate(inbox.count, sizeof(int)),
+                             memory_allocate(inbox.count + 1, sizeof(int32_t))};
+    for (int i = 0; i < inbox.count; i++) {
+        askers->ranks[i] = inbox.letters[i].sender;
+        if (__builtin_add_overflow(askers->offsets[i], inbox.letters[i].count, &askers->offsets[i + 1]))
+            fault("the halo holds more than 2^31 values");
+    }
+
+    int64_t *received = memory_allocate(peers_elements(askers), sizeof *received);
+    for (int i = 0; i < inbox.count; i++) {
+        memcpy(received + askers->offsets[i], inbox.letters[i].questions,
+               share_of(askers, i) * sizeof *received);
+        memory_free(inbox.letters[i].questions);
+    }
+    memory_free(inbox.letters);
+    return received;
+}
+
+struct exchange *exchange_create(const struct peers *sends, const struct peers *receives)
+{
+    struct exchange exchange = {sends, receives,
+                                memory_allocate(sends->count + receives->count, sizeof(MPI_Request))};
+    return memory_duplicate(&exchange, 1, sizeof exchange);
+}
+
+void exchange_destroy(struct exchange *exchange)
+{
+    memory_free(exchange->requests);
+    memory_free(exchange);
+}
+
+void exchange_start(struct exchange *exchange, const double *send, double *receive)
+{
+    const struct peers *from = exchange->receives, *to = exchange->sends;
+    MPI_Request *request = exchange->requests;
+    for (int i = 0; i < from->count; i++)
+        MPI_Irecv(receive + from->offsets[i], share_of(from, i), MPI_DOUBLE, from->ranks[i], TAG_HALO,
+                  comm_group(), request++);
+    for (int i = 0; i < to->count; i++)
+        MPI_Isend(send + to->offsets[i], share_of(to, i), MPI_DOUBLE, to->ranks[i], TAG_HALO, comm_group(),
+                  request++);
+}
+
+void exchange_finish(struct exchange *exchange)
+{
+    MPI_Waitall(exchange->receives->count + exchange->sends->count, exchange->requests, MPI_STATUSES_IGNORE);
+}

@@ -1,0 +1,124 @@
+/* comm.h and exchange.h for a build without MPI: one rank, with no neighbours. */
+#include "comm/comm.h"
+#include "comm/exchange.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+#include <sys/utsname.h>
+
+static struct utsname system_names;
+
+void comm_start(void)
+{
+    uname(&system_names);
+}
+
+void comm_stop(void) {}
+
+int comm_rank(void)
+{
+    return 0;
+}
+
+int comm_size(void)
+{
+    return 1;
+}
+
+int comm_node_rank(void)
+{
+    return 0;
+}
+
+int comm_node_size(void)
+{
+    return 1;
+}
+
+const char *comm_host_name(void)
+{
+    return system_names.nodename;
+}
+
+void comm_set_solo(bool solo)
+{
+    (void)solo;
+}
+
+const char *comm_library(void)
+{
+    return "none";
+}
+
+enum support comm_device_buffer_support(enum gpu_vendor vendor)
+{
+    (void)vendor;
+    return SUPPORT_NO;
+}
+
+void comm_barrier(void) {}
+
+double comm_sum(double value)
+{
+    return value;
+}
+
+double comm_min(double value)
+{
+    return value;
+}
+
+double comm_max(double value)
+{
+    return value;
+}
+
+int64_t comm_sum_count(int64_t count)
+{
+    return count;
+}
+
+void comm_broadcast_from(int root, void *data, size_t bytes)
+{
+    (void)root, (void)data, (void)bytes;
+}
+
+void comm_gather(const void *record, size_t bytes, void *all)
+{
+    memcpy(all, record, bytes);
+}
+
+void comm_node_allgather(const void *record, size_t bytes, void *all)
+{
+    memcpy(all, record, bytes);
+}
+
+int64_t *exchange_questions(const struct peers *asked, const int64_t *questions, struct peers *askers)
+{
+    (void)asked, (void)questions;
+    *askers = (struct peers){.offsets = memory_allocate(1, sizeof(int32_t))};
+    return NULL;
+}
+
+struct exchange *exchange_create(const struct peers *sends, const struct peers *receives)
+{
+    (void)sends, (void)receives;
+    return NULL;
+}
+
+void exchange_destroy(struct exchange *exchange)
+{
+    (void)exchange;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the MPI version writes to it. */
+void exchange_start(struct exchange *exchange, const double *send, double *receive)
+{
+    (void)exchange, (void)send, (void)receive;
+}
+
+void exchange_finish(struct exchange *exchange)
+{
+    (void)exchange;
+}

@@ -1,0 +1,17 @@
+/* Generates HPCG's matrix on the host. */
+#pragma once
+
+#include "problem/box.h"
+#include "problem/sparse_matrix.h"
+
+struct sparse_matrix generate_matrix(const struct box *box, bool has_coarse_level, int threads);
+
+/* How much generate_matrix would give, for memory estimates. Reals, since the box may be absurdly large. */
+struct matrix_size {
+    double rows;
+    double triangle_terms; /* of L, and as many of U */
+    double ghost_terms, ghosts;
+    double bytes;
+};
+
+struct matrix_size generated_size(const struct box *box);

@@ -1,0 +1,76 @@
+#include "problem/sparse_matrix.h"
+
+#include "base/memory.h"
+
+struct sparse_rows sparse_rows_allocate(int32_t rows, int64_t terms)
+{
+    return (struct sparse_rows){memory_allocate(rows + 1, sizeof(int64_t)),
+                                memory_allocate(terms, sizeof(int32_t)),
+                                memory_allocate(terms, sizeof(double))};
+}
+
+static struct sparse_rows copy_rows(const struct sparse_rows *source, int32_t rows)
+{
+    int64_t terms = source->starts[rows];
+    return (struct sparse_rows){memory_duplicate(source->starts, rows + 1, sizeof(int64_t)),
+                                memory_duplicate(source->columns, terms, sizeof(int32_t)),
+                                memory_duplicate(source->values, terms, sizeof(double))};
+}
+
+struct sparse_matrix sparse_matrix_copy(const struct sparse_matrix *matrix)
+{
+    const struct ghost_terms *ghost = &matrix->ghost;
+    return (struct sparse_matrix){
+        .rows = matrix->rows,
+        .diagonal = memory_duplicate(matrix->diagonal, matrix->rows, sizeof(double)),
+        .lower = copy_rows(&matrix->lower, matrix->rows),
+        .upper = copy_rows(&matrix->upper, matrix->rows),
+        .ghost = {ghost->count, memory_duplicate(ghost->rows, ghost->count, sizeof(int32_t)),
+                  memory_duplicate(ghost->columns, ghost->count, sizeof(int64_t)),
+                  memory_duplicate(ghost->values, ghost->count, sizeof(double))},
+        .coarse_rows = matrix->coarse_rows,
+        .coarse_points = memory_duplicate(matrix->coarse_points, matrix->coarse_rows, sizeof(int32_t)),
+    };
+}
+
+int64_t sparse_matrix_nonzeros(const struct sparse_matrix *matrix)
+{
+    return matrix->rows + matrix->lower.starts[matrix->rows] + matrix->upper.starts[matrix->rows] +
+           matrix->ghost.count;
+}
+
+void sparse_rows_free(struct sparse_rows *rows)
+{
+    memory_free(rows->starts);
+    memory_free(rows->columns);
+    memory_free(rows->values);
+    *rows = (struct sparse_rows){0};
+}
+
+void ghost_terms_free(struct ghost_terms *terms)
+{
+    memory_free(terms->rows);
+    memory_free(terms->columns);
+    memory_free(terms->values);
+    *terms = (struct ghost_terms){0};
+}
+
+void sparse_matrix_free(struct sparse_matrix *matrix)
+{
+    memory_free(matrix->diagonal);
+    sparse_rows_free(&matrix->lower);
+    sparse_rows_free(&matrix->upper);
+    ghost_terms_free(&matrix->ghost);
+    memory_free(matrix->coarse_points);
+    *matrix = (struct sparse_matrix){0};
+}
+
+int64_t *ghost_terms_row_starts(const struct ghost_terms *terms, int32_t rows)
+{
+    int64_t *starts = memory_allocate(rows + 1, sizeof *starts);
+    for (int64_t term = 0; term < terms->count; term++)
+        starts[terms->rows[term] + 1]++;
+    for (int32_t row = 0; row < rows; row++)
+        starts[row + 1] += starts[row];
+    return starts;
+}
