@@ -37,6 +37,7 @@ enum scalar {
     SCALAR_RZ_ODD,
     SCALAR_PAP,
     SCALAR_RR,
+    SCALAR_RR_INITIAL,
     SCALAR_COUNT
 };
 
@@ -135,8 +136,9 @@ struct backend {
 
     /* All below need an optimized matrix. */
     struct traffic (*traffic)(const struct matrix *a);
-    void (*sweep_order)(const struct matrix *a, int32_t *natural_rows); /* of the forward half; waits */
-    void (*read_diagonal)(const struct matrix *a, double *host);        /* waits */
+    /* Plain loops that sweep forward in this order give the same result. Waits. */
+    void (*sweep_order)(const struct matrix *a, int32_t *natural_rows);
+    void (*read_diagonal)(const struct matrix *a, double *host); /* waits */
     void (*write_diagonal)(struct matrix *a, const double *host);
 
     /* Vectors have a matrix's rows, start as zero, and are destroyed before it. */

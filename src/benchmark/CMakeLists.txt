@@ -1,0 +1,2 @@
+target_sources(rochpcg_core PRIVATE benchmark.c instance.c kernel_checks.c phase.c rating.c reference_phase.c
+    timed_sets.c validation.c)

@@ -1,0 +1,109 @@
+#include "benchmark/benchmark.h"
+
+#include "benchmark/reference_phase.h"
+#include "benchmark/timed_sets.h"
+#include "benchmark/validation.h"
+
+#include <math.h>
+
+/* Far beyond any cache. */
+#define MAX_BANDWIDTH_BUFFER_BYTES 4e9
+
+static void measure_bandwidth(struct benchmark *benchmark)
+{
+    const struct plan *plan = benchmark->plan;
+    phase_begin(benchmark, PHASE_BANDWIDTH);
+    /* About the size of the finest matrix, so that caches help both alike. */
+    size_t bytes =
+        (size_t)fmin(plan->backend->predict_peak_bytes(&plan->geometry) / 2, MAX_BANDWIDTH_BUFFER_BYTES);
+    double bytes_per_second = plan->backend->measure_bandwidth(benchmark->device, bytes, comm_barrier);
+    benchmark->result->bandwidth_gbs = 1e-9 * comm_sum(bytes_per_second);
+    phase_end(benchmark);
+}
+
+static struct instance set_up_and_optimize(struct benchmark *benchmark)
+{
+    const struct plan *plan = benchmark->plan;
+    struct result *result = benchmark->result;
+    phase_begin(benchmark, PHASE_SETUP);
+    struct instance instance =
+        instance_generate(plan->backend, benchmark->device, &plan->geometry, plan->rules);
+    result->setup_seconds = phase_end(benchmark);
+
+    phase_begin(benchmark, PHASE_OPTIMIZE);
+    instance_optimize(&instance, ROW_ORDER_TUNED);
+    result->optimize_seconds = phase_end(benchmark);
+
+    for (const struct level *level = instance.system.level; level; level = level->coarser) {
+        struct level_result *sizes = &result->levels[level->depth];
+        sizes->equations = geometry_global_rows(&level->geometry);
+        sizes->nonzeros = comm_sum_count(plan->backend->nonzeros(level->a));
+        sizes->memory_bytes = comm_sum(level->memory_bytes);
+    }
+    return instance;
+}
+
+static void count_iterations(struct benchmark *benchmark, const struct instance *instance)
+{
+    struct result *result = benchmark->result;
+    phase_begin(benchmark, PHASE_COUNT_ITERATIONS);
+    struct cg_outcome outcome = instance_solve_recorded(instance, benchmark, MAX_ITERATIONS,
+                                                        result->tolerance, result->optimized_residuals);
+    record_check(&result->validation, CHECK_ITERATION_COUNT, outcome.converged);
+    result->initial_residual = outcome.initial_residual;
+    result->counted_iterations = outcome.iterations;
+    result->iterations =
+        outcome.iterations > REFERENCE_ITERATIONS ? outcome.iterations : REFERENCE_ITERATIONS;
+    phase_end(benchmark);
+}
+
+static void measure_memory(const struct benchmark *benchmark)
+{
+    const struct plan *plan = benchmark->plan;
+    double peak_bytes = (double)plan->backend->memory_use(benchmark->device).peak_bytes;
+    benchmark->result->peak_bytes_per_rank = comm_max(peak_bytes);
+    benchmark->result->memory_fraction = comm_sum(peak_bytes) / comm_sum(plan->memory_bytes);
+}
+
+static void judge(const struct plan *plan, struct result *result)
+{
+    bool valid = !plan->has_tolerance;
+    for (int check = 0; check < CHECK_COUNT; check++)
+        valid = valid && result->validation.outcomes[check] != OUTCOME_FAILED;
+    result->valid = comm_min(valid) > 0;
+
+    if (!result->valid)
+        result->shortfalls |= SHORTFALL_VALIDITY;
+    if (comm_min(result->total.seconds) < OFFICIAL_SECONDS)
+        result->shortfalls |= SHORTFALL_RUNTIME;
+    if (!(result->memory_fraction >= OFFICIAL_MEMORY_FRACTION))
+        result->shortfalls |= SHORTFALL_MEMORY;
+    if (plan->backend->vendor == GPU_VENDOR_EMULATED)
+        result->shortfalls |= SHORTFALL_EMULATED;
+}
+
+void benchmark_run(const struct plan *plan, struct device *device, const struct observer *observer,
+                   struct result *result)
+{
+    struct benchmark benchmark = {.plan = plan, .device = device, .observer = observer, .result = result};
+    *result = (struct result){.tolerance = plan->tolerance};
+
+    measure_bandwidth(&benchmark);
+    if (!plan->has_tolerance)
+        run_reference_phase(&benchmark);
+    struct instance instance = set_up_and_optimize(&benchmark);
+    if (!plan->has_tolerance)
+        validate(&benchmark, &instance);
+    count_iterations(&benchmark, &instance);
+    run_timed_sets(&benchmark, &instance);
+    instance_free(&instance);
+
+    measure_memory(&benchmark);
+    judge(plan, result);
+}
+
+void result_free(struct result *result)
+{
+    memory_free(result->sets);
+    result->sets = NULL;
+}

@@ -1,0 +1,95 @@
+#include "benchmark/timed_sets.h"
+
+#include "base/clock.h"
+#include "base/statistics.h"
+#include "benchmark/rating.h"
+
+#include <math.h>
+
+#define RESIDUAL_VARIANCE_LIMIT 1e-6
+#define SET_RESIDUAL_MARGIN 10 /* times the tolerance */
+
+static struct timed_set run_set(const struct instance *instance, int iterations)
+{
+    struct timeline *timeline = &instance->hierarchy->timeline;
+    struct cg_options options = {.max_iterations = iterations, .preconditioned = true};
+    double start = clock_seconds();
+    timeline_start(timeline);
+    struct cg_outcome outcome = instance_solve(instance, &options);
+    double seconds = clock_seconds() - start;
+    timeline_stop(timeline);
+    return (struct timed_set){seconds, outcome.scaled_residual};
+}
+
+static void add_set(struct result *result, struct timed_set set)
+{
+    int count = result->set_count++;
+    bool is_full = (count & (count - 1)) == 0;
+    if (is_full)
+        result->sets = memory_resize(result->sets, count ? 2 * (size_t)count : 1, sizeof set);
+    result->sets[count] = set;
+    result->total.seconds += set.seconds;
+}
+
+static void check_residuals(struct result *result)
+{
+    struct validation *validation = &result->validation;
+    double *residuals = memory_allocate(result->set_count, sizeof *residuals);
+    for (int set = result->set_count - 1; set >= 0; set--) {
+        residuals[set] = result->sets[set].scaled_residual;
+        bool passed = isfinite(residuals[set]) && residuals[set] <= SET_RESIDUAL_MARGIN * result->tolerance;
+        record_check(validation, CHECK_SET_RESIDUAL, passed);
+        if (!passed)
+            validation->first_bad_set = set;
+    }
+    struct statistics statistics = statistics_of(residuals, result->set_count);
+    memory_free(residuals);
+    result->residual_mean = statistics.mean;
+    result->residual_variance = statistics.variance;
+    record_check(validation, CHECK_REPRODUCIBILITY, statistics.variance < RESIDUAL_VARIANCE_LIMIT);
+}
+
+static void collect_times(const struct timeline *timeline, struct result *result)
+{
+    for (int kernel = 0; kernel < KERNEL_MG; kernel++)
+        result->kernels[kernel].seconds = timeline->seconds[kernel];
+    for (int depth = 0; depth < LEVELS; depth++) {
+        result->levels[depth].seconds = timeline->seconds[KERNEL_MG + depth];
+        result->kernels[KERNEL_MG].seconds += result->levels[depth].seconds;
+    }
+    result->wait_seconds = timeline->halo_wait_seconds + timeline->allreduce_seconds;
+    result->allreduce_min_seconds = comm_min(timeline->allreduce_seconds);
+    result->allreduce_mean_seconds = comm_sum(timeline->allreduce_seconds) / comm_size();
+    result->allreduce_max_seconds = comm_max(timeline->allreduce_seconds);
+}
+
+static struct global_traffic sum_traffic(const struct instance *instance)
+{
+    struct global_traffic sum = {.rules = instance->hierarchy->rules};
+    for (struct level *level = instance->system.level; level; level = level->coarser) {
+        struct traffic traffic = instance->backend->traffic(level->a);
+        sum.levels[level->depth] =
+            (struct traffic){comm_sum(traffic.product_bytes), comm_sum(traffic.cycle_bytes)};
+    }
+    return sum;
+}
+
+void run_timed_sets(struct benchmark *benchmark, const struct instance *instance)
+{
+    struct result *result = benchmark->result;
+    struct global_traffic traffic = sum_traffic(instance);
+    phase_begin(benchmark, PHASE_TIMED_SETS);
+    do {
+        struct timed_set set = run_set(instance, result->iterations);
+        add_set(result, set);
+        rate(result, &traffic);
+        phase_notify(benchmark, (struct progress){.kind = PROGRESS_SET,
+                                                  .seconds = result->total.seconds,
+                                                  .number = result->set_count - 1,
+                                                  .scaled_residual = set.scaled_residual,
+                                                  .rating_gflops = result->rating_gflops});
+    } while (comm_min(result->total.seconds) < benchmark->plan->runtime_seconds);
+    phase_end(benchmark);
+    check_residuals(result);
+    collect_times(&instance->hierarchy->timeline, result);
+}

@@ -1,0 +1,28 @@
+/* Preconditioned conjugate gradients. */
+#pragma once
+
+#include "solver/hierarchy.h"
+
+/* A x = b on the finest level, whose r and z serve as CG's. */
+struct linear_system {
+    struct level *level;
+    struct vector *b, *x, *p, *ap;
+};
+
+struct cg_options {
+    int max_iterations;
+    double tolerance; /* for |r| / |r0| */
+    bool preconditioned;
+    /* Optional. Without it and with a tolerance of 0, the host does not wait for |r| inside the loop. */
+    void (*on_iteration)(void *context, int iteration, double scaled_residual);
+    void *context;
+};
+
+struct cg_outcome {
+    int iterations;
+    bool converged;
+    double initial_residual, scaled_residual;
+};
+
+/* Starts from the x given. Collective, and waits. */
+struct cg_outcome cg_solve(const struct linear_system *system, const struct cg_options *options);

@@ -1,0 +1,39 @@
+/* The global operations that CG and the V-cycle are written in. Each adds to a back end's local work the halo
+   exchange or reduction, the choice of rule set, and the timing. All are collective. */
+#pragma once
+
+#include "solver/hierarchy.h"
+
+#define PLUS_ONE ((struct ratio){1, SCALAR_ONE, SCALAR_ONE})
+#define MINUS_ONE ((struct ratio){-1, SCALAR_ONE, SCALAR_ONE})
+
+void ops_copy(struct level *level, struct vector *to, const struct vector *from);
+
+/* w = x + factor * y */
+void ops_combine(struct level *level, struct vector *w, const struct vector *x, struct ratio factor,
+                 const struct vector *y);
+
+void ops_dot(struct level *level, const struct vector *x, const struct vector *y, enum scalar result);
+
+/* r += factor * y, and SCALAR_RR = r . r. No factor needs that value, so its own global sum is put off until
+   the host has to wait anyway. */
+void ops_update_residual(struct level *level, struct vector *r, struct ratio factor, const struct vector *y);
+
+/* Waits. */
+double ops_read(struct level *level, enum scalar scalar);
+
+/* y = A x */
+void ops_product(struct level *level, const struct vector *x, struct vector *y);
+
+/* x = 0, then one symmetric Gauss-Seidel sweep on A x = r. */
+void ops_smooth_from_zero(struct level *level, const struct vector *r, struct vector *x);
+
+/* coarse_r = r - A x at the coarse points. It must come next after ops_smooth_from_zero. */
+void ops_restrict_residual(struct level *level, const struct vector *r, const struct vector *x,
+                           struct vector *coarse_r);
+
+/* x += coarse_x at the coarse points. */
+void ops_prolong(struct level *level, const struct vector *coarse_x, struct vector *x);
+
+/* One symmetric Gauss-Seidel sweep on A x = r. */
+void ops_smooth(struct level *level, const struct vector *r, struct vector *x);

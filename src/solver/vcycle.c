@@ -1,0 +1,16 @@
+#include "solver/vcycle.h"
+
+#include "solver/ops.h"
+
+/* NOLINTNEXTLINE(misc-no-recursion): at most LEVELS deep. */
+void vcycle(struct level *level)
+{
+    struct level *coarser = level->coarser;
+    ops_smooth_from_zero(level, level->r, level->z);
+    if (!coarser)
+        return;
+    ops_restrict_residual(level, level->r, level->z, coarser->r);
+    vcycle(coarser);
+    ops_prolong(level, coarser->z, level->z);
+    ops_smooth(level, level->r, level->z);
+}

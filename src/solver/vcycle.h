@@ -1,0 +1,7 @@
+/* HPCG's multigrid preconditioner. */
+#pragma once
+
+#include "solver/hierarchy.h"
+
+/* level->z = M^-1 level->r */
+void vcycle(struct level *level);
