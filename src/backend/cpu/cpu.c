@@ -1,0 +1,113 @@
+/* The CPU back end: natural-order results from tiles on OpenMP threads and slices in vector registers. */
+#include "backend/cpu/operations.h"
+#include "backend/cpu/transfer.h"
+#include "backend/cpu/vectors.h"
+#include "backend/host/bandwidth.h"
+#include "problem/generator.h"
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+/* A sweep's threads wait for each other, so every team must be as large as planned. */
+static int threads_granted(int wanted)
+{
+    int granted = 1;
+    (void)wanted;
+#ifdef _OPENMP
+    omp_set_dynamic(0);
+#pragma omp parallel num_threads(wanted > 1 ? wanted : 1)
+    if (omp_get_thread_num() == 0)
+        granted = omp_get_num_threads();
+#endif
+    return granted;
+}
+
+static struct device *open_device(const struct device_options *options, struct message *why)
+{
+    const struct cpu_kernels *kernels = choose_cpu_kernels(why);
+    if (!kernels)
+        return NULL;
+    struct device *device = host_open(threads_granted(options->threads));
+    device->kernels = kernels;
+    message_set(&device->description, "%s kernels", kernels->name);
+    return device;
+}
+
+/* The peak comes when the finest level's L exists twice, and the coarser levels are finished. */
+static double predict_peak_bytes(const struct geometry *geometry)
+{
+    double bytes = HOST_BOOKKEEPING_BYTES;
+    for (int depth = 0; depth < LEVELS; depth++) {
+        struct geometry level = geometry_coarsen(geometry, depth);
+        struct box box = geometry_box(&level);
+        struct matrix_size size = generated_size(&box);
+        /* Padding brings most rows up to the longest. */
+        double triangle = (12 * 13 + 1.5) * size.rows;
+        double coarse_points = triangle / 8 + 2 * size.rows, permutations = 8 * size.rows;
+        double halo = host_halo_bytes(size.ghosts, size.ghost_terms) + 15 * size.ghost_terms;
+        bytes += coarse_points + permutations + halo + triangle;
+        bytes += depth == 0 ? size.bytes - 20 * size.ghost_terms : triangle + 16 * size.rows;
+    }
+    return bytes;
+}
+
+static int64_t nonzeros(const struct matrix *a)
+{
+    return a->nonzeros;
+}
+
+const struct backend *cpu_backend(void)
+{
+    static const struct shortcuts shortcuts = {
+        .sweep_from_zero = cpu_sweep_from_zero,
+        .coarse_residual_local = cpu_coarse_residual_local,
+        .coarse_residual_rest = cpu_coarse_residual_rest,
+        .sweep_local = cpu_sweep_local,
+        .sweep_rest = cpu_sweep_rest,
+        .update_with_norm = cpu_update_with_norm,
+    };
+    static const struct backend table = {
+        .name = "cpu",
+        .shortcuts = &shortcuts,
+        .open = open_device,
+        .close = host_close,
+        .describe = host_describe,
+        .wait = host_wait,
+        .predict_peak_bytes = predict_peak_bytes,
+        .memory_use = host_memory_use,
+        .measure_bandwidth = host_measure_bandwidth,
+        .generate = cpu_generate,
+        .import = cpu_import,
+        .destroy = cpu_destroy,
+        .nonzeros = nonzeros,
+        .list_ghosts = cpu_list_ghosts,
+        .connect = cpu_connect,
+        .optimize = cpu_optimize,
+        .traffic = cpu_traffic,
+        .sweep_order = cpu_sweep_order,
+        .read_diagonal = cpu_read_diagonal,
+        .write_diagonal = cpu_write_diagonal,
+        .create_vector = cpu_create_vector,
+        .destroy_vector = cpu_destroy_vector,
+        .generate_rhs = cpu_generate_rhs,
+        .write_vector = cpu_write_vector,
+        .read_vector = cpu_read_vector,
+        .zero = cpu_zero,
+        .copy = cpu_copy,
+        .combine = cpu_combine,
+        .dot = cpu_dot,
+        .read_scalar = host_read_scalar,
+        .write_scalar = host_write_scalar,
+        .pack = cpu_pack,
+        .halo_buffers = cpu_halo_buffers,
+        .unpack = host_unpack,
+        .product_local = cpu_product_local,
+        .product_rest = cpu_product_rest,
+        .sweep = cpu_sweep,
+        .restrict_difference = cpu_restrict_difference,
+        .prolong = cpu_prolong,
+        .undo_sweep = cpu_undo_sweep,
+    };
+    return &table;
+}

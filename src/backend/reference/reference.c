@@ -1,0 +1,279 @@
+/* The reference back end: plain loops on one thread, in natural order. It defines what is right. */
+#include "backend/host/bandwidth.h"
+#include "backend/host/host_device.h"
+#include "backend/host/host_halo.h"
+#include "problem/generator.h"
+#include "problem/stencil.h"
+
+#include <string.h>
+
+struct matrix {
+    struct device *device;
+    struct sparse_matrix terms;
+    struct host_halo halo;
+    struct sparse_rows ghost; /* H, over slots; borrows its columns and values */
+};
+
+struct vector {
+    struct device *device;
+    int32_t rows;
+    double *values;
+};
+
+static struct device *open_device(const struct device_options *options, struct message *why)
+{
+    (void)options, (void)why;
+    struct device *device = host_open(1);
+    message_set(&device->description, "plain loops");
+    return device;
+}
+
+static double predict_peak_bytes(const struct geometry *geometry)
+{
+    double bytes = HOST_BOOKKEEPING_BYTES;
+    for (int depth = 0; depth < LEVELS; depth++) {
+        struct geometry level = geometry_coarsen(geometry, depth);
+        struct box box = geometry_box(&level);
+        struct matrix_size size = generated_size(&box);
+        /* H's row starts, the V-cycle's three, and on the finest level CG's four and validation's two. */
+        int arrays = 1 + 3 + (depth == 0 ? 4 + 2 : 0);
+        bytes += size.bytes + host_halo_bytes(size.ghosts, size.ghost_terms) + 8 * arrays * size.rows;
+    }
+    return bytes;
+}
+
+static struct matrix *adopt(struct device *device, struct sparse_matrix terms)
+{
+    return memory_duplicate(&(struct matrix){.device = device, .terms = terms}, 1, sizeof(struct matrix));
+}
+
+static struct matrix *generate(struct device *device, const struct box *box, bool has_coarse_level)
+{
+    return adopt(device, generate_matrix(box, has_coarse_level, 1));
+}
+
+static struct matrix *import(struct device *device, const struct sparse_matrix *source)
+{
+    return adopt(device, sparse_matrix_copy(source));
+}
+
+static void destroy(struct matrix *a)
+{
+    sparse_matrix_free(&a->terms);
+    host_halo_free(&a->halo);
+    memory_free(a->ghost.starts);
+    memory_free(a);
+}
+
+static int64_t nonzeros(const struct matrix *a)
+{
+    return sparse_matrix_nonzeros(&a->terms);
+}
+
+static int64_t *list_ghosts(struct matrix *a, int32_t *count)
+{
+    return host_halo_list_ghosts(&a->halo, &a->terms.ghost, count);
+}
+
+static void connect_halo(struct matrix *a, const int32_t *slots, const int32_t *send_rows, int32_t send_count)
+{
+    const struct ghost_terms *terms = &a->terms.ghost;
+    host_halo_connect(&a->halo, terms, slots, send_rows, send_count);
+    a->ghost =
+        (struct sparse_rows){ghost_terms_row_starts(terms, a->terms.rows), a->halo.term_slots, terms->values};
+}
+
+static void optimize(struct matrix *a, const struct matrix *coarse, enum row_order order, enum rules rules)
+{
+    (void)a, (void)coarse, (void)order, (void)rules;
+}
+
+static struct traffic traffic(const struct matrix *a)
+{
+    double pass_bytes = 12 * (double)nonzeros(a) + (3 * 8 + 2 * 8) * (double)a->terms.rows;
+    return (struct traffic){pass_bytes, (a->terms.coarse_rows > 0 ? 5 : 2) * pass_bytes};
+}
+
+static void sweep_order(const struct matrix *a, int32_t *natural_rows)
+{
+    for (int32_t row = 0; row < a->terms.rows; row++)
+        natural_rows[row] = row;
+}
+
+static void read_diagonal(const struct matrix *a, double *host)
+{
+    memcpy(host, a->terms.diagonal, a->terms.rows * sizeof *host);
+}
+
+static void write_diagonal(struct matrix *a, const double *host)
+{
+    memcpy(a->terms.diagonal, host, a->terms.rows * sizeof *host);
+}
+
+static struct vector *create_vector(struct matrix *a)
+{
+    struct vector x = {a->device, a->terms.rows, memory_allocate(a->terms.rows, sizeof(double))};
+    return memory_duplicate(&x, 1, sizeof x);
+}
+
+static void destroy_vector(struct vector *x)
+{
+    memory_free(x->values);
+    memory_free(x);
+}
+
+static void generate_rhs(struct vector *b, const struct box *box)
+{
+    for (int32_t row = 0; row < b->rows; row++)
+        b->values[row] = stencil_rhs(box, box_point(box, row));
+}
+
+static void write_vector(struct vector *x, const double *host)
+{
+    memcpy(x->values, host, x->rows * sizeof *host);
+}
+
+static void read_vector(const struct vector *x, double *host)
+{
+    memcpy(host, x->values, x->rows * sizeof *host);
+}
+
+static void zero(struct vector *x)
+{
+    memset(x->values, 0, x->rows * sizeof *x->values);
+}
+
+static void copy(struct vector *to, const struct vector *from)
+{
+    write_vector(to, from->values);
+}
+
+static void combine(struct vector *w, const struct vector *x, struct ratio factor, const struct vector *y)
+{
+    double scale = host_ratio(w->device, factor);
+    for (int32_t row = 0; row < w->rows; row++)
+        w->values[row] = x->values[row] + scale * y->values[row];
+}
+
+static void dot(const struct vector *x, const struct vector *y, enum scalar result)
+{
+    double sum = 0;
+    for (int32_t row = 0; row < x->rows; row++)
+        sum += x->values[row] * y->values[row];
+    x->device->scalars[result] = sum;
+}
+
+static void pack(struct matrix *a, const struct vector *x)
+{
+    for (int32_t i = 0; i < a->halo.send_count; i++)
+        a->halo.send[i] = x->values[a->halo.send_rows[i]];
+}
+
+static struct halo_buffers halo_buffers(struct matrix *a)
+{
+    return (struct halo_buffers){a->halo.send, a->halo.ghost_values};
+}
+
+static double off_diagonal_product(const struct matrix *a, int32_t row, const double *x)
+{
+    return sparse_row_product(&a->terms.lower, row, x) + sparse_row_product(&a->terms.upper, row, x);
+}
+
+static void product_local(struct matrix *a, const struct vector *x, struct vector *y)
+{
+    for (int32_t row = 0; row < a->terms.rows; row++)
+        y->values[row] = a->terms.diagonal[row] * x->values[row] + off_diagonal_product(a, row, x->values);
+}
+
+static void product_rest(struct matrix *a, struct vector *y)
+{
+    for (int32_t row = 0; row < a->terms.rows; row++)
+        y->values[row] += sparse_row_product(&a->ghost, row, a->halo.ghost_values);
+}
+
+static void relax(const struct matrix *a, int32_t row, const double *r, double *x)
+{
+    double others =
+        off_diagonal_product(a, row, x) + sparse_row_product(&a->ghost, row, a->halo.ghost_values);
+    x[row] = (r[row] - others) / a->terms.diagonal[row];
+}
+
+static void sweep(struct matrix *a, const struct vector *r, struct vector *x)
+{
+    for (int32_t row = 0; row < a->terms.rows; row++)
+        relax(a, row, r->values, x->values);
+    for (int32_t row = a->terms.rows - 1; row >= 0; row--)
+        relax(a, row, r->values, x->values);
+}
+
+static void restrict_difference(struct matrix *a, const struct vector *r, const struct vector *ax,
+                                struct vector *coarse_r)
+{
+    const int32_t *points = a->terms.coarse_points;
+    for (int32_t row = 0; row < a->terms.coarse_rows; row++)
+        coarse_r->values[row] = r->values[points[row]] - ax->values[points[row]];
+}
+
+static void prolong(struct matrix *a, const struct vector *coarse_x, struct vector *x)
+{
+    for (int32_t row = 0; row < a->terms.coarse_rows; row++)
+        x->values[a->terms.coarse_points[row]] += coarse_x->values[row];
+}
+
+static void undo_sweep(struct matrix *a, const struct vector *x, struct vector *y)
+{
+    const struct sparse_matrix *terms = &a->terms;
+    for (int32_t row = 0; row < terms->rows; row++)
+        y->values[row] =
+            x->values[row] + sparse_row_product(&terms->upper, row, x->values) / terms->diagonal[row];
+    /* Going down, L finds the rows below unchanged. */
+    for (int32_t row = terms->rows - 1; row >= 0; row--)
+        y->values[row] =
+            terms->diagonal[row] * y->values[row] + sparse_row_product(&terms->lower, row, y->values);
+}
+
+const struct backend *reference_backend(void)
+{
+    static const struct backend table = {
+        .name = "reference",
+        .open = open_device,
+        .close = host_close,
+        .describe = host_describe,
+        .wait = host_wait,
+        .predict_peak_bytes = predict_peak_bytes,
+        .memory_use = host_memory_use,
+        .measure_bandwidth = host_measure_bandwidth,
+        .generate = generate,
+        .import = import,
+        .destroy = destroy,
+        .nonzeros = nonzeros,
+        .list_ghosts = list_ghosts,
+        .connect = connect_halo,
+        .optimize = optimize,
+        .traffic = traffic,
+        .sweep_order = sweep_order,
+        .read_diagonal = read_diagonal,
+        .write_diagonal = write_diagonal,
+        .create_vector = create_vector,
+        .destroy_vector = destroy_vector,
+        .generate_rhs = generate_rhs,
+        .write_vector = write_vector,
+        .read_vector = read_vector,
+        .zero = zero,
+        .copy = copy,
+        .combine = combine,
+        .dot = dot,
+        .read_scalar = host_read_scalar,
+        .write_scalar = host_write_scalar,
+        .pack = pack,
+        .halo_buffers = halo_buffers,
+        .unpack = host_unpack,
+        .product_local = product_local,
+        .product_rest = product_rest,
+        .sweep = sweep,
+        .restrict_difference = restrict_difference,
+        .prolong = prolong,
+        .undo_sweep = undo_sweep,
+    };
+    return &table;
+}
