@@ -48,7 +48,7 @@ options_of() {
         # PMIx lets `srun --mpi=pmix` start it, and --with-slurm lets mpirun start inside an allocation.
         printf '%s\n' "--with-ucx=$deps/installed/ucx" --with-slurm --with-{pmix,prrte,hwloc,libevent}=internal \
             --disable-mpi-fortran --disable-oshmem --disable-sphinx "--with-rocm=$rocm" "--with-cuda=$cuda"
-        [[ $cuda == no ]] || echo "--with-cuda-libdir=$cuda/lib64/stubs"
+        [[ ! -d $cuda/lib64/stubs ]] || echo "--with-cuda-libdir=$cuda/lib64/stubs"
         ;;
     esac
 }

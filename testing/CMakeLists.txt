@@ -4,7 +4,7 @@ require_package(GTest_FOUND googletest libgtest-dev "gtest-devel or gtest")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/testing/bin)
 
 add_subdirectory(support)
-foreach(folder backend cli core gpu report)
+foreach(folder backend cli core gpu report scripts)
     add_subdirectory(${folder})
 endforeach()
 if(NOT TARGET hip_emulator)
