@@ -1,0 +1,1 @@
+add_suite(report_test SOURCES files_test.cpp made_up_run.cpp text_test.cpp)

@@ -1,0 +1,305 @@
+// The JSON result, and how a run's files come to be.
+#include "report/made_up_run.hpp"
+
+#include <cmath>
+#include <csignal>
+#include <filesystem>
+#include <jansson.h>
+#include <set>
+#include <sstream>
+#include <sys/resource.h>
+#include <thread>
+#include <utility>
+
+namespace
+{
+
+namespace fs = std::filesystem;
+
+// `path` names keys and array positions, as in hpcg.kernels.0.name.
+std::string json_at(const std::string &file, const std::string &path)
+{
+    std::shared_ptr<json_t> root(json_load_file(file.c_str(), JSON_REJECT_DUPLICATES, nullptr), json_decref);
+    json_t *value = root.get();
+    std::istringstream steps(path);
+    for (std::string step; std::getline(steps, step, '.');)
+        value = json_is_array(value) ? json_array_get(value, std::stoul(step))
+                                     : json_object_get(value, step.c_str());
+    std::shared_ptr<char> text(json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(12)),
+                               free);
+    return text ? text.get() : "absent";
+}
+
+class JsonResult : public MadeUpRun
+{
+protected:
+    std::string at(const std::string &path) const
+    {
+        return json_at(folder.only("rochpcg_*.json"), path);
+    }
+};
+
+TEST_F(JsonResult, HoldsThePlanTheRanksAndTheProvenance)
+{
+    write();
+    EXPECT_EQ(at("format"), "1");
+    EXPECT_EQ(at("plan"), R"({"backend":"cpu","rules":"vendor","local":[32,32,32],"grid":[2,1,1],)"
+                          R"("global":[64,32,32],"runtime":9.0,"verify_on_host":false,"threads":3,)"
+                          R"("bytes_per_rank":18000000.0,"memory_bytes":0.0})");
+    EXPECT_EQ(at("ranks.1"), R"({"rank":1,"host":"node2","device":"Card","device_index":1,)"
+                             R"("pci_address":"0000:c2:00.0","cpus":"4-6","numa_node":1,"threads":3,)"
+                             R"("compute_seconds":9.5,"wait_seconds":0.5})");
+    EXPECT_EQ(at("ranks.2"), "absent");
+    EXPECT_EQ(at("provenance"), R"({"version":"1.2.3","commit":"abc123","compiler":"GNU 12",)"
+                                R"("mpi_library":"Some MPI 4","driver":"none","kernels":"plain",)"
+                                R"("command_line":"rochpcg --rt=9","date":"2001-09-09T01:46:40Z"})");
+}
+
+TEST_F(JsonResult, HoldsWhatWasMeasured)
+{
+    const std::pair<std::string, const char *> expected[] = {
+        {"equations", "65536"},
+        {"nonzeros", "1678840"},
+        {"valid", "true"},
+        {"official", "false"},
+        {"official_missing", R"(["runtime","memory"])"},
+        {"emulated", "false"},
+        {"rating_gflops", "4.0"},
+        {"rating_2_4_gflops", "4.95"},
+        {"raw_gflops", "5.2"},
+        {"rated_gbs", "27.7"},
+        {"flops", "52000000000.0"},
+        {"credited_flops", "50000000000.0"},
+        {"bytes_per_iteration", "1500000000.0"},
+        {"moved_gbs", "15.0"},
+        {"bandwidth_gbs", "20.0"},
+        {"limit_gflops", "5.0"},
+        {"fraction_of_limit", "0.8"},
+        {"iterations", "52"},
+        {"sets", "2"},
+        {"seconds", "10.0"},
+        {"charged_seconds", "12.5"},
+        {"setup_seconds", "12.0"},
+        {"optimize_seconds", "0.5"},
+        {"reference_seconds", "7.0"},
+        {"reference_step_seconds", "0.125"},
+        {"wait_seconds", "0.75"},
+        {"allreduce_seconds", R"({"min":1.5e-7,"mean":0.25,"max":0.5})"},
+        {"peak_bytes_per_rank", "17000000.0"},
+        {"memory_fraction", "0.24999"},
+        {"checks.spectral.plain_iterations", "11"},
+        {"checks.symmetry.mg_departure", "6e-7"},
+        {"checks.cross_check.error", "4e-13"},
+        {"checks.set_residual.outcome", R"("passed")"},
+        {"kernels.2", R"({"name":"SpMV","seconds":2.0,"flops":10000000000.0,"gflops":5.0,)"
+                      R"("model_read_bytes":60000000000.0,"model_written_bytes":2000000000.0,)"
+                      R"("moved_bytes":36000000000.0,"moved_gbs":18.0})"},
+        {"levels.3", R"({"equations":128,"nonzeros":2200,"memory_bytes":68000.0,"seconds":0.05,)"
+                     R"("moved_bytes":500000000.0})"},
+        {"tolerance", "2e-7"},
+        {"initial_residual", "800.0"},
+        {"reference_residuals.49", "2e-7"},
+        {"reference_residuals.50", "absent"},
+        {"optimized_residuals.51", "1.5e-7"},
+        {"optimized_residuals.52", "absent"},
+        {"set_seconds", "[4.0,6.0]"},
+        {"set_ratings_gflops", "[4.7619047619,3.44827586207]"}, // 25 / (4 + 1.25) and 25 / (6 + 1.25)
+        {"set_residuals", "[1.5e-7,1.5e-7]"},
+    };
+    write();
+    for (const auto &[path, value] : expected)
+        EXPECT_EQ(at("hpcg." + path), value) << path;
+}
+
+TEST_F(JsonResult, GivesASkippedCheckNoFigures)
+{
+    skip_validation();
+    write();
+    EXPECT_EQ(at("plan.tolerance"), "2e-7");
+    EXPECT_EQ(at("hpcg.checks.symmetry"), R"({"outcome":"skipped"})");
+    EXPECT_EQ(at("hpcg.reference_residuals"), "[]");
+    EXPECT_EQ(at("hpcg.official_missing.0"), R"("validity")");
+}
+
+TEST_F(JsonResult, HasNullForANumberThatIsNotFinite)
+{
+    fail_check(CHECK_SET_RESIDUAL);
+    sets[0].scaled_residual = NAN;
+    result.rating_gflops = INFINITY;
+    write();
+    EXPECT_EQ(at("hpcg.set_residuals"), "[null,1.5e-7]");
+    EXPECT_EQ(at("hpcg.rating_gflops"), "null");
+    EXPECT_EQ(at("hpcg.checks.set_residual.first_bad_set"), "0");
+}
+
+TEST_F(JsonResult, KeepsTextFromOutside)
+{
+    snprintf(ranks[0].info.host, sizeof ranks[0].info.host, "n\xc3\xb8\"de\n");
+    snprintf(ranks[1].info.host, sizeof ranks[1].info.host, "n\xf8-1");
+    write();
+    EXPECT_EQ(folder.result()["ranks"].items()[0]["host"].text(), "n\xc3\xb8\"de\n");
+    EXPECT_EQ(at("ranks.1.host"), R"("n?-1")");
+}
+
+TEST_F(JsonResult, HasACommandLineThatAShellReadsBack)
+{
+    std::string words[] = {"printf", "[%s]", "a b", "", "''", "$HOME;`x`\\", "\xff"};
+    std::vector<char *> arguments;
+    for (std::string &word : words)
+        arguments.push_back(word.data());
+    provenance.argc = static_cast<int>(arguments.size());
+    provenance.argv = arguments.data();
+    write();
+    EXPECT_EQ(folder.run(folder.result()["provenance"]["command_line"].text()).out,
+              "[a b][][''][$HOME;`x`\\][?]");
+}
+
+TEST_F(JsonResult, OfADryRunHasOnlyThePlanAndTheProvenance)
+{
+    run.result = nullptr;
+    run.ranks = nullptr;
+    plan.geometry = {0, {1, 1, 2}, {32, 32, 0}, 1, 16, 40};
+    ASSERT_TRUE(run_write_json(&run, (folder.path + "/rochpcg_plan.json").c_str(), &why)) << why.text;
+    EXPECT_EQ(at("plan.global"), "[32,32,56]");
+    EXPECT_EQ(at("plan.zu"), "40");
+    EXPECT_EQ(at("hpcg"), "absent");
+    EXPECT_EQ(at("ranks"), "absent");
+    EXPECT_EQ(at("provenance.version"), R"("1.2.3")");
+}
+
+// While it lives, no file grows past this size, as on a full disk.
+class FileSizeLimit
+{
+public:
+    explicit FileSizeLimit(rlim_t bytes) : handler(std::signal(SIGXFSZ, SIG_IGN))
+    {
+        getrlimit(RLIMIT_FSIZE, &former);
+        rlimit limit = {bytes, former.rlim_max};
+        setrlimit(RLIMIT_FSIZE, &limit);
+    }
+    ~FileSizeLimit()
+    {
+        setrlimit(RLIMIT_FSIZE, &former);
+        std::signal(SIGXFSZ, handler);
+    }
+
+private:
+    void (*handler)(int);
+    rlimit former = {};
+};
+
+class Files : public MadeUpRun
+{
+protected:
+    using Names = std::set<std::string>;
+
+    Names names() const
+    {
+        Names found;
+        for (const auto &entry : fs::directory_iterator(folder.path))
+            found.insert(entry.path().filename());
+        return found;
+    }
+
+    std::string refusal(const std::string &out, const char *json_path = nullptr)
+    {
+        run_report *report = run_report_open(out.c_str(), json_path, &plan, provenance.started, &why);
+        bool opened = report != nullptr;
+        run_report_close(report);
+        return opened ? "opened" : why.text;
+    }
+};
+
+TEST_F(Files, AreThreeAndNamedByLocalTime)
+{
+    write();
+    EXPECT_EQ(names(), (Names{"HPCG-Benchmark_3.1_2001-09-09_03-46-40.txt", "hpcg20010909T034640.txt",
+                              "rochpcg_2001-09-09_03-46-40.json"}));
+}
+
+TEST_F(Files, OfRunsStartedTogetherStayApart)
+{
+    std::vector<std::thread> runs;
+    runs.reserve(8);
+    for (int i = 0; i < 8; i++)
+        runs.emplace_back([this] {
+            message reason;
+            run_report *report = run_report_open(folder.path.c_str(), nullptr, &plan, 1000000000, &reason);
+            EXPECT_TRUE(report && run_report_write(report, &run, &reason));
+            run_report_close(report);
+        });
+    for (std::thread &each : runs)
+        each.join();
+    EXPECT_EQ(names().size(), 24U);
+    EXPECT_EQ(folder.matches("HPCG*").size(), 8U);
+    EXPECT_EQ(folder.matches("hpcg*txt").size(), 8U);
+}
+
+TEST_F(Files, OfAnEarlierRunStayThoughItsLogIsGone)
+{
+    folder.write("HPCG-Benchmark_3.1_2001-09-09_03-46-40.txt", "first");
+    folder.write("rochpcg_2001-09-09_03-46-41.json", "second");
+    write();
+    EXPECT_EQ(read_file(folder.only("*40.txt")), "first");
+    EXPECT_EQ(read_file(folder.only("*41.json")), "second");
+    EXPECT_EQ(folder.matches("*42.*").size(), 3U);
+}
+
+TEST_F(Files, GoIntoNewFolders)
+{
+    std::string json = folder.path + "/a/mine.json";
+    run_report *report = run_report_open((folder.path + "/a/b c/").c_str(), json.c_str(), &plan, 0, &why);
+    ASSERT_NE(report, nullptr) << why.text;
+    EXPECT_FALSE(fs::exists(json));
+    EXPECT_TRUE(run_report_write(report, &run, &why));
+    run_report_close(report);
+    EXPECT_EQ(folder.matches("a/b c/*").size(), 2U);
+    EXPECT_EQ(json_at(json, "hpcg.sets"), "2");
+}
+
+TEST_F(Files, AreWrittenThroughALinkWhichStays)
+{
+    folder.write("target", "old");
+    fs::create_symlink("target", folder.path + "/link");
+    ASSERT_TRUE(run_write_json(&run, (folder.path + "/link").c_str(), &why));
+    EXPECT_TRUE(fs::is_symlink(folder.path + "/link"));
+    EXPECT_EQ(json_at(folder.path + "/target", "format"), "1");
+}
+
+TEST_F(Files, ThatCannotBeWrittenAreFoundBeforeTheRun)
+{
+    const std::string &here = folder.path;
+    folder.write("file", "");
+    EXPECT_EQ(refusal(here + "/file"), "cannot write in the folder " + here + "/file: Not a directory");
+    EXPECT_EQ(refusal(here + "/file/a"), "cannot create the folder " + here + "/file/a: Not a directory");
+    EXPECT_EQ(refusal(""), "the name of the output folder is empty");
+    EXPECT_EQ(refusal(std::string(5000, 'x')), "the name of the output folder is too long");
+    EXPECT_EQ(refusal(here, ""), "the name of an output file is empty");
+    EXPECT_EQ(refusal(here, here.c_str()), "cannot write " + here + ": it is a folder");
+    EXPECT_EQ(refusal(here, (here + "/no/a").c_str()),
+              "cannot write " + here + "/no/a: No such file or directory");
+    EXPECT_TRUE(ends_with(refusal(here, (here + "/" + std::string(300, 'x')).c_str()), "name too long"));
+    std::string on_full_disk = (FileSizeLimit(0), refusal(here));
+    EXPECT_TRUE(ends_with(on_full_disk, ".txt: File too large"));
+    EXPECT_EQ(names(), Names{"file"});
+}
+
+TEST_F(Files, AppearWholeOrNotAtAllAndTheReportThenGoesToStandardOutput)
+{
+    folder.write("mine.json", "earlier");
+    run_report *report = open((folder.path + "/mine.json").c_str());
+    // In memory, since the limit would cut a captured file too.
+    std::string printed(20000, '\0');
+    FILE *real_stdout = std::exchange(stdout, fmemopen(printed.data(), printed.size(), "w"));
+    bool written = (FileSizeLimit(3000), run_report_write(report, &run, &why));
+    fclose(std::exchange(stdout, real_stdout));
+    run_report_close(report);
+
+    EXPECT_FALSE(written);
+    EXPECT_TRUE(ends_with(why.text, "03-46-40.txt: File too large; the report went to standard output"));
+    EXPECT_EQ(printed.c_str(), read_file(TEST_DATA "/made-up-report.txt"));
+    EXPECT_EQ(names(), (Names{"hpcg20010909T034640.txt", "mine.json"}));
+    EXPECT_EQ(read_file(folder.path + "/mine.json"), "earlier");
+}
+
+} // namespace
