@@ -2,7 +2,8 @@
 // A stored term costs 12 bytes, and each kernel's comment gives the other bytes that it moves for a row.
 #include "backend/gpu/kernels/grid.hpp"
 
-#define ROW_KERNEL static __global__ __launch_bounds__(MAX_ROW_BLOCK_THREADS)
+// Without the second bound, nvcc keeps to 32 registers, and splits each batch into several trips to memory.
+#define ROW_KERNEL static __global__ __launch_bounds__(MAX_ROW_BLOCK_THREADS, 2)
 
 // What is left of a row in sliced ELL.
 struct Terms {
