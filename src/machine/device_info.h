@@ -3,6 +3,8 @@
 
 #include <stddef.h>
 
+enum { MAX_GPUS = 64 }; /* that one rank can see */
+
 struct device_info {
     char name[128];
     char architecture[32]; /* gfx90a, sm_90 */

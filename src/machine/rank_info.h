@@ -10,4 +10,12 @@ struct rank_info {
     char cpus[96];        /* that it may run on, as in 0-7,16 */
     int numa_node;        /* -1 if unknown or several */
     int threads;
+    double cores;  /* physical ones, with each divided among the ranks that may run on it */
+    int node_gpus; /* that the ranks of its node see between them */
 };
+
+/* A copy in the order of host name and then rank, for memory_free. */
+struct rank_info *ranks_by_host(const struct rank_info *ranks, int count);
+
+/* How many in a row share the first one's host. */
+int ranks_on_first_host(const struct rank_info *ranks, int count);

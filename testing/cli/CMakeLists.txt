@@ -1,0 +1,9 @@
+# The program with the emulated GPU, whatever HPCG_GPU says.
+add_executable(rochpcg-emulated ${PROJECT_SOURCE_DIR}/src/main.c)
+target_link_libraries(rochpcg-emulated PRIVATE rochpcg_core rochpcg_gpu_emulated)
+
+add_executable(rochpcg-listed-gpus ${PROJECT_SOURCE_DIR}/src/main.c listed_gpus.c)
+target_link_libraries(rochpcg-listed-gpus PRIVATE rochpcg_core)
+
+add_suite(cli_test SOURCES input_test.cpp machine_test.cpp command_test.cpp)
+add_dependencies(cli_test rochpcg-emulated rochpcg-listed-gpus)

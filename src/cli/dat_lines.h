@@ -1,0 +1,23 @@
+/* The lines of hpcg.dat and their values: the whole-word integers that a line starts with. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct dat_line {
+    int number; /* from 1; 0 before the first line */
+    int value_count;
+    int64_t values[3]; /* the first of them; one of more than 18 digits is cut to that many */
+    char word[32];     /* the first that is no value, with ? for each unprintable byte; or "" */
+    const char *next, *end;
+};
+
+/* The place before the first line. */
+struct dat_line dat_lines_begin(const char *bytes, const char *end);
+
+/* Moves to the next line, whatever ends it: LF, CR LF or CR. False at the end of the file. */
+bool dat_line_next(struct dat_line *line);
+bool dat_line_next_with_values(struct dat_line *line);
+
+/* Whether the word was probably meant as a value: 30s, 1e3, 30.5, 32x24x16. */
+bool dat_line_has_bad_number(const struct dat_line *line);

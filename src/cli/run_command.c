@@ -1,0 +1,117 @@
+/* The HPCG command. */
+#include "base/exit_code.h"
+#include "benchmark/benchmark.h"
+#include "cli/commands.h"
+#include "cli/launch.h"
+#include "cli/planning.h"
+#include "cli/run_options.h"
+#include "report/run_report.h"
+
+static struct provenance provenance_of_run(const struct command_line *line, const struct site *site)
+{
+    struct provenance provenance = provenance_of_build();
+    provenance.mpi_library = comm_library();
+    provenance.driver = site->driver;
+    provenance.kernels = "none";
+    provenance.argc = line->argc;
+    provenance.argv = line->argv;
+    return provenance;
+}
+
+static int run_dry(const struct command_line *line, const struct planned_run *planned)
+{
+    const char *json_path = option(line, "--json").text;
+    struct provenance provenance = provenance_of_run(line, &planned->site);
+    struct run run = {.plan = &planned->plan, .provenance = &provenance, .rank_count = planned->ranks};
+    struct message why;
+    if (!comm_agree(comm_rank() > 0 || !json_path || run_write_json(&run, json_path, &why), &why))
+        return command_fails(EXIT_CODE_BAD_INPUT, &why);
+    announce_run(planned);
+    return EXIT_CODE_OK;
+}
+
+/* For memory_free; NULL but on rank 0. */
+static struct rank_result *gather_ranks(const struct site *site, const struct result *result)
+{
+    struct rank_result own = {site->info, result->total.seconds - result->wait_seconds, result->wait_seconds};
+    struct rank_result *all = comm_rank() == 0 ? memory_allocate(comm_size(), sizeof *all) : NULL;
+    comm_gather(&own, sizeof own, all);
+    return all;
+}
+
+/* Only rank 0 has a report. */
+static int measure(const struct planned_run *planned, const struct provenance *provenance,
+                   struct device *device, struct run_report *report)
+{
+    const struct plan *plan = &planned->plan;
+    struct observer observer = report ? run_report_observer(report) : (struct observer){0};
+    struct result result;
+    benchmark_run(plan, device, report ? &observer : NULL, &result);
+
+    struct rank_result *ranks = gather_ranks(&planned->site, &result);
+    struct run run = {
+        .plan = plan, .provenance = provenance, .result = &result, .rank_count = comm_size(), .ranks = ranks};
+    struct message why;
+    bool written = comm_agree(!report || run_report_write(report, &run, &why), &why);
+    if (report)
+        run_report_conclude(report, &run);
+
+    int exit_code = result.valid || plan->has_tolerance ? EXIT_CODE_OK : EXIT_CODE_INVALID;
+    memory_free(ranks);
+    result_free(&result);
+    return written ? exit_code : command_fails(EXIT_CODE_FAULT, &why);
+}
+
+static int run_on_device(const struct command_line *line, const struct planned_run *planned,
+                         struct device *device)
+{
+    struct provenance provenance = provenance_of_run(line, &planned->site);
+    provenance.kernels = planned->plan.backend->describe(device);
+    const char *folder = option_given(line, "--out") ? option(line, "--out").text : ".";
+    struct run_report *report = NULL;
+    struct message why;
+    if (comm_rank() == 0)
+        report =
+            run_report_open(folder, option(line, "--json").text, &planned->plan, provenance.started, &why);
+    if (!comm_agree(comm_rank() > 0 || report, &why))
+        return command_fails(EXIT_CODE_BAD_INPUT, &why);
+
+    announce_run(planned);
+    int exit_code = measure(planned, &provenance, device, report);
+    if (report)
+        run_report_close(report);
+    return exit_code;
+}
+
+static int run(const struct command_line *line)
+{
+    struct planned_run planned;
+    struct message why;
+    if (!plan_run(line, &planned, &why))
+        return command_fails(EXIT_CODE_BAD_INPUT, &why);
+    if (option_given(line, "--dry-run"))
+        return run_dry(line, &planned);
+
+    struct device *device = site_open(&planned.site, &why);
+    if (!device)
+        return command_fails(EXIT_CODE_FAULT, &why);
+    int exit_code = run_on_device(line, &planned, device);
+    planned.plan.backend->close(device);
+    return exit_code;
+}
+
+/* On some login nodes MPI cannot start at all. */
+static bool needs_ranks(const struct command_line *line)
+{
+    return !describes_job(line) || launch_from_environment().tasks > 1;
+}
+
+const struct command run_command = {
+    .name = "",
+    .operands = "[nx ny nz [runtime]]",
+    .summary = "Run HPCG 3.1. The size is per rank, and the runtime in seconds.",
+    .groups = run_option_groups,
+    .operand_options = run_operand_options,
+    .needs_ranks = needs_ranks,
+    .run = run,
+};

@@ -1,0 +1,154 @@
+#include "cli/site.h"
+
+#include "cli/site_placement.h"
+#include "report/placement_text.h"
+
+#include <math.h>
+
+enum gpu_aware_request { GPU_AWARE_AUTO, GPU_AWARE_ON, GPU_AWARE_OFF };
+
+const struct option_spec site_options[] = {
+    {"--backend", OPTION_CHOICE, "auto|gpu|cpu|reference", .help = "auto takes a usable GPU, else the CPU"},
+    {"--dev", OPTION_INTEGER_LIST, "N[,N...]", "GPU for each rank of a node; by default they spread over all",
+     .max = 1e9, .per_rank = true},
+    {"--gpu-aware-mpi", OPTION_CHOICE, "auto|on|off",
+     .help = "Hand GPU memory to MPI, or stage halos on the host; auto asks the library"},
+    {0},
+};
+
+#ifdef GPU_AWARE_MPI
+static const bool built_gpu_aware = true;
+#else
+static const bool built_gpu_aware = false;
+#endif
+
+static bool choose_backend(const struct command_line *line, bool gpu_described, struct site *site,
+                           struct message *why)
+{
+    struct option_value backend = option(line, "--backend"), devices = option(line, "--dev");
+    enum backend_request request = (enum backend_request)backend.number;
+    if (devices.text && request != BACKEND_AUTO && request != BACKEND_GPU)
+        return refuse(why, "--dev=%.80s names a GPU, but --backend=%s uses none", devices.text, backend.text);
+
+    struct message cause;
+    if (backend_choose(gpu_backend(), devices.text ? BACKEND_GPU : request, gpu_described, &site->choice,
+                       &cause))
+        return true;
+    if (devices.text)
+        return refuse(why, "--dev=%.80s: no such GPU on %s: %s", devices.text, comm_host_name(), cause.text);
+    return refuse(why, "--backend=gpu: no usable GPU on %s: %s", comm_host_name(), cause.text);
+}
+
+static bool backends_agree(const struct site *site, struct message *why)
+{
+    bool on_gpu = site->choice.gpu_count > 0, any_on_gpu = comm_max(on_gpu) > 0;
+    return comm_agree(on_gpu == any_on_gpu ||
+                          refuse(why,
+                                 "the ranks would use different back ends: others have a GPU, but rank %d on "
+                                 "%s takes the CPU (%s). Mend that node, or give --backend=cpu",
+                                 comm_rank(), comm_host_name(), site->choice.reason.text),
+                      why);
+}
+
+static bool choose_halo_path(const struct command_line *line, struct site *site, struct message *why)
+{
+    if (site->choice.gpu_count == 0)
+        return true;
+    enum gpu_aware_request request = (enum gpu_aware_request)option(line, "--gpu-aware-mpi").number;
+    enum support support = comm_device_buffer_support(site->choice.backend->vendor);
+    bool *direct = &site->options.device_buffers;
+    if (request != GPU_AWARE_AUTO) {
+        *direct = request == GPU_AWARE_ON;
+        site->halo_path =
+            *direct ? "GPU memory goes to MPI (command line)" : "staged on the host (command line)";
+    } else if (support != SUPPORT_UNKNOWN) {
+        *direct = support == SUPPORT_YES;
+        site->halo_path = *direct ? "GPU memory goes to MPI (the library says that it can)"
+                                  : "staged on the host (the MPI library takes no GPU memory)";
+    } else {
+        *direct = built_gpu_aware;
+        site->halo_path = *direct ? "GPU memory goes to MPI (built with GPU_AWARE_MPI)"
+                                  : "staged on the host (the MPI library does not say; see --gpu-aware-mpi)";
+    }
+    return !*direct || support != SUPPORT_NO ||
+           refuse(why,
+                  "--gpu-aware-mpi=on, but the MPI library (%s) says that it cannot take this GPU's memory",
+                  comm_library());
+}
+
+static struct capacity share_of_host(struct capacity node, int ranks)
+{
+    return (struct capacity){node.total_bytes / ranks, node.available_bytes / ranks};
+}
+
+/* Each process's GPU runtime takes some memory for itself. */
+static struct capacity share_of_gpu(double gpu_bytes, int ranks)
+{
+    double bytes = gpu_bytes / ranks;
+    return (struct capacity){bytes, bytes - fmin(0.6e9, 0.1 * bytes)};
+}
+
+bool site_find(const struct command_line *line, struct site *site, struct warnings *warnings,
+               struct message *why)
+{
+    *site = (struct site){.driver = "none"};
+    int gpu_ranks = 0;
+    if (!comm_agree(choose_backend(line, false, site, why), why) || !backends_agree(site, why) ||
+        !comm_agree(choose_halo_path(line, site, why), why) ||
+        !site_place(option(line, "--dev"), &site->choice, &site->info, &gpu_ranks, warnings, why))
+        return false;
+
+    site->options.threads = site->info.threads;
+    site->memory = site->host_memory = share_of_host(host_memory(""), comm_node_size());
+    if (site->info.device_index >= 0) {
+        const struct device_info *gpu = &site->choice.gpus[site->info.device_index];
+        site->options.index = site->info.device_index;
+        site->driver = gpu->driver;
+        site->memory = share_of_gpu((double)gpu->memory_bytes, gpu_ranks);
+    }
+    return true;
+}
+
+bool site_describe(const struct command_line *line, int ranks_per_node, double device_bytes,
+                   struct site *site, struct message *why)
+{
+    *site = (struct site){.driver = "none"};
+    if (!choose_backend(line, device_bytes > 0, site, why))
+        return false;
+    bool on_gpu = site->choice.backend->list_devices != NULL;
+    struct capacity node =
+        !on_gpu && device_bytes > 0 ? (struct capacity){device_bytes, device_bytes} : host_memory("");
+    site->memory = site->host_memory = share_of_host(node, ranks_per_node);
+    if (on_gpu)
+        site->memory =
+            share_of_gpu(device_bytes > 0 ? device_bytes : (double)site->choice.gpus[0].memory_bytes, 1);
+    site->options.threads = site_threads_if_shared(&site->choice, ranks_per_node);
+    return true;
+}
+
+void site_print_placement(const struct site *site)
+{
+    struct rank_info *ranks = comm_rank() == 0 ? memory_allocate(comm_size(), sizeof *ranks) : NULL;
+    comm_gather(&site->info, sizeof site->info, ranks);
+    if (ranks) {
+        placement_print_map(stdout, ranks, comm_size());
+        fflush(stdout);
+        placement_print_warnings(stderr, ranks, comm_size());
+    }
+    memory_free(ranks);
+}
+
+struct device *site_open(const struct site *site, struct message *why)
+{
+    const struct backend *backend = site->choice.backend;
+    struct message cause = {""};
+    struct device *device = backend->open(&site->options, &cause);
+    if (!device)
+        message_set(why, "rank %d on %s cannot use its device, %s: %s", comm_rank(), site->info.host,
+                    site->info.device, cause.text);
+    if (comm_agree(device != NULL, why))
+        return device;
+    if (device)
+        backend->close(device);
+    return NULL;
+}

@@ -1,0 +1,13 @@
+# Writes HEADER with VERSION, COMPILER and the commit of SOURCE.
+if(EXISTS ${SOURCE}/.git)
+    execute_process(COMMAND git -C ${SOURCE} describe --always --dirty --abbrev=12 --exclude=*
+        OUTPUT_VARIABLE COMMIT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+endif()
+if("${COMMIT}" STREQUAL "")
+    set(COMMIT unknown)
+endif()
+file(CONFIGURE OUTPUT ${HEADER} CONTENT [[
+#define BUILD_VERSION "${VERSION}"
+#define BUILD_COMMIT "${COMMIT}"
+#define BUILD_COMPILER "${COMPILER}"
+]])

@@ -1,0 +1,273 @@
+// The program as a user starts it. Its GPU is emulated or only listed, so that no test depends on the
+// machine's.
+#include "cli/text.hpp"
+#include "support/program.hpp"
+
+#include <fstream>
+#include <map>
+
+namespace
+{
+
+using Words = std::vector<std::string>;
+
+const std::string emulated = TEST_BIN "/rochpcg-emulated ", listed = TEST_BIN "/rochpcg-listed-gpus ";
+const std::string inputs = TEST_DATA "/inputs/";
+
+void expect_refusal(const std::string &command, const Words &parts, const Folder &folder = Folder(),
+                    int exit_code = 2)
+{
+    SCOPED_TRACE(command);
+    Outcome outcome = folder.run(command);
+    EXPECT_EQ(outcome.exit_code, exit_code);
+    EXPECT_EQ(occurrences(outcome.err, "rochpcg: "), 1) << outcome.err;
+    EXPECT_LACKS(outcome.out, "Plan");
+    for (const std::string &part : parts)
+        EXPECT_HOLDS(outcome.err, part);
+    EXPECT_EQ(folder.matches("*.txt"), Words{});
+}
+
+Outcome succeed(const std::string &command, const Folder &folder = Folder())
+{
+    Outcome outcome = folder.run(command);
+    EXPECT_EQ(outcome.exit_code, 0) << command << '\n' << outcome.err;
+    return outcome;
+}
+
+// Two ranks, each with a command of its own.
+std::string pair(const std::string &first, const std::string &second)
+{
+    return launcher(2).substr(0, launcher(2).rfind(" -n")) + " -n 1 " + first + " : -n 1 " + second;
+}
+
+std::string spelled(const Json &numbers)
+{
+    std::string text;
+    for (double number : numbers.numbers())
+        text += std::to_string(int(number)) + " ";
+    return text;
+}
+
+// The words by which a message meets the note of a row.
+Words wanted_words(const std::string &note)
+{
+    static const std::map<std::string, Words> meanings = {
+        {"suggests 96 and 104", {"hpcg.dat, line 3", "96 and 104"}},
+        {"suggests 424 and 432", {"424 and 432"}},
+        {"no size; names the ways to give one", {"no size", "nx ny nz", "--nx", "--mem", "hpcg.dat"}},
+        {"suggests --rt", {"--rtt", "mean --rt?"}},
+        {"names 16x", {"'16x'"}},
+        {"too large; names a size that fits", {"too large", "size that fits is "}},
+        {"the grid holds 3 ranks, not 4", {"holds 3 ranks, not 4"}},
+        {"the 1/8 ratio; suggests 10 or 12 ranks", {"the 1/8 ratio", "10 or 12 ranks"}},
+    };
+    return meanings.count(note) ? meanings.at(note) : Words{note};
+}
+
+void check_row(int ranks, const std::string &file, const std::string &arguments, const std::string &expected)
+{
+    Folder folder;
+    if (!file.empty())
+        folder.write("hpcg.dat", read_file(inputs + file));
+    std::string command = launcher(ranks) + emulated + arguments;
+    if (expected.rfind("error: ", 0) == 0)
+        return expect_refusal(command, wanted_words(expected.substr(7)), folder);
+
+    Outcome outcome = succeed(command + " --dry-run --json=plan.json", folder);
+    Json plan = Json::load(folder.only("*.json"))["plan"];
+    std::string got = spelled(plan["local"]) + std::to_string(int(plan["runtime"].number())) + " ";
+    if (expected.find("grid") != std::string::npos)
+        got += "grid " + spelled(plan["grid"]);
+    if (outcome.err.find("warning: hpcg.dat, line 6") != std::string::npos)
+        got += "(with a warning about line 6) ";
+    else if (ranks == 1)
+        got += outcome.err;
+    EXPECT_EQ(got, expected + " ");
+    EXPECT_EQ(folder.matches("*").size(), file.empty() ? 1U : 2U);
+}
+
+TEST(Command, EveryCaseGivesItsOutcome)
+{
+    std::ifstream table(inputs + "cases.tsv");
+    std::string row;
+    int rows = 0;
+    for (std::getline(table, row); std::getline(table, row); rows++) {
+        SCOPED_TRACE(row);
+        std::istringstream stream(row);
+        Words cells(4);
+        for (std::string &cell : cells)
+            std::getline(stream, cell, '\t');
+        if (can_launch(std::stoi(cells[0])))
+            check_row(std::stoi(cells[0]), cells[1], cells[2], cells[3]);
+    }
+    EXPECT_EQ(rows, 39);
+}
+
+TEST(Command, HelpVersionAndADescribedJobNeedNoMpi)
+{
+    std::string broken_mpi = "OMPI_MCA_pml=absent ";
+    EXPECT_HOLDS(succeed(broken_mpi + emulated + "--nx=7 --bad --help").out, "--gpu-aware-mpi=auto|on|off");
+    EXPECT_HOLDS(succeed(broken_mpi + emulated + "--version").out, "GPU back end: emulated");
+    EXPECT_HOLDS(succeed(broken_mpi + emulated + "16 --dry-run --ranks=8").out, "2 x 2 x 2");
+}
+
+TEST(Command, PrintsEachValueWithItsSource)
+{
+    Folder folder;
+    folder.write("Final.dat", "a\nb\n32 24 16\n");
+    std::string out = succeed(emulated + "--dry-run --dat Final.dat --ny=40 --strict", folder).out;
+    EXPECT_HOLDS(out,
+                 "32 x 40 x 16 (nx: the --dat file, line 3; ny: command line; nz: the --dat file, line 3)");
+    EXPECT_HOLDS(out, "0 s, so one set (the default with a size from the command line)");
+    EXPECT_HOLDS(out, "cpu (auto: this build's GPU is emulated");
+    EXPECT_HOLDS(out, "Rules         strict");
+    EXPECT_LACKS(out, "Final");
+}
+
+TEST(Command, RefusesFilesThatItCannotUse)
+{
+    expect_refusal(emulated + "--dat=absent.dat", {"absent.dat", "No such file"});
+    expect_refusal(emulated + "--dat=.", {"Is a directory"});
+    expect_refusal("truncate -s 1G big && " + emulated + "--dat=big", {"longer than the limit"});
+    expect_refusal(emulated + "run.dat", {"'run.dat'", "--dat"});
+    expect_refusal("touch file && " + emulated + "16 --out=file/results", {"file/results"});
+    expect_refusal("touch file && " + emulated + "16 --dry-run --json=file/plan.json", {"file"});
+}
+
+TEST(Command, RunsAndExitsWithZero)
+{
+    Folder folder;
+    Outcome outcome =
+        succeed(emulated + "16 16 16 0 --backend=reference --out=results --json=r.json", folder);
+    Json result = Json::load(folder.only("r.json"));
+    EXPECT_TRUE(result["hpcg"]["valid"].boolean());
+    EXPECT_EQ(result["plan"]["rules"].text(), "strict");
+    EXPECT_GT(result["ranks"].items().at(0)["compute_seconds"].number(), 0);
+    EXPECT_EQ(folder.matches("results/*.txt").size(), 2U);
+    EXPECT_EQ(occurrences(outcome.out, "Final"), 1);
+    EXPECT_HOLDS(succeed("OMP_NUM_THREADS=1 " + emulated + "16 16 16 0 --tol=1e-3").out,
+                 "THIS IS NOT A VALID RUN");
+}
+
+TEST(Command, ALauncherThatMpiDoesNotSeeIsAnError)
+{
+    expect_refusal("PMI_SIZE=4 PMI_RANK=0 " + emulated + "16", {"started 4 tasks", "MPI sees one"});
+    succeed("SLURM_NTASKS=4 " + emulated + "16 --dry-run");
+}
+
+TEST(Command, ALongRunDoesNotFallBackToTheCpu)
+{
+    expect_refusal(listed + "16 16 16 1800", {"none is listed", "--backend=cpu"});
+    EXPECT_HOLDS(succeed(listed + "16 16 16 1800 --dry-run").err, "warning: this build is for GPUs");
+    EXPECT_EQ(succeed(listed + "16 16 16 1800 --dry-run --backend=cpu").err, "");
+    EXPECT_EQ(succeed(listed + "16 16 16 1799 --dry-run").err, "");
+    EXPECT_EQ(succeed(emulated + "16 16 16 1800 --dry-run").err, "");
+}
+
+TEST(Command, AGpuThatIsAskedForMustBeThere)
+{
+    expect_refusal(listed + "16 --backend=gpu", {"no usable GPU", "none is listed"});
+    expect_refusal("TEST_GPUS=1:64 " + listed + "16 --dev=1", {"no such GPU", "sees 1"});
+    expect_refusal("TEST_GPUS=1:64 " + listed + "16 --dev=0 --backend=cpu", {"uses none"});
+    expect_refusal("TEST_GPUS=1:64,2:64 " + listed + "16 --dev=1", {"GPU 1 is only listed"}, Folder(), 3);
+}
+
+TEST(Command, AProblemMustFitTheGpuAndWithVerifyTheHost)
+{
+    expect_refusal("TEST_GPUS=1:64 " + listed + "104", {"too large", "GPU memory", "size that fits is "});
+    std::string many_ranks = listed + "1024 --dry-run --device-memory=10T --ranks-per-node=4096";
+    succeed(many_ranks);
+    expect_refusal(many_ranks + " --verify=host", {"too large", "host memory for --verify=host"});
+}
+
+TEST(Command, PlansADescribedJob)
+{
+    Folder folder;
+    Outcome outcome = succeed(listed + "--dry-run --mem=25% --rt=1860 --ranks=512 --ranks-per-node=8 "
+                                       "--device-memory=64G --json=plan.json",
+                              folder);
+    Json plan = Json::load(folder.only("plan.json"))["plan"];
+    EXPECT_EQ(plan["backend"].text(), "gpu");
+    EXPECT_EQ(spelled(plan["grid"]), "8 8 8 ");
+    EXPECT_NEAR(plan["bytes_per_rank"].number() / (64.0 * (1 << 30)), 0.27, 0.01);
+    for (const char *part : {"512 ranks on 64 nodes", "Official      yes", "an estimate"})
+        EXPECT_HOLDS(outcome.out, part);
+}
+
+TEST(Command, ARunForAQuarterOfTheMemoryFillsAQuarter)
+{
+    Folder folder;
+    succeed("ROCHPCG_EMULATOR_MEMORY=16000000 " + emulated + "--backend=gpu --mem=25% --tol=0.1", folder);
+    double fraction = folder.result()["hpcg"]["peak_bytes_per_rank"].number() / 16e6;
+    EXPECT_GE(fraction, 0.25);
+    EXPECT_LT(fraction, 0.40); // sizes this small differ by half
+}
+
+class TwoRanks : public testing::Test
+{
+protected:
+    void SetUp() override
+    {
+        if (!can_launch(2))
+            GTEST_SKIP() << "built without MPI";
+    }
+};
+
+TEST_F(TwoRanks, MustBeGivenTheSameValues)
+{
+    expect_refusal(pair(emulated + "16 16 16 5", emulated + "16 16 16 6"),
+                   {"rank 0 has --rt=5", "rank 1 has --rt=6"});
+    expect_refusal(pair(emulated + "16 16 16", emulated + "16 16 24"), {"conflicting sizes"});
+    expect_refusal(pair(emulated + "16", emulated + "16 --typo"), {"--typo"});
+    expect_refusal(launcher(2) + emulated + "16 --dry-run --ranks=4", {"without a launcher"});
+}
+
+TEST_F(TwoRanks, MayBeGivenTheirOwnSlabsDepth)
+{
+    std::string slabs = emulated + "--dry-run --nx=16 --ny=16 --npz=2 --pz=1 --zl=16 --zu=32 ";
+    EXPECT_HOLDS(succeed(launcher(2) + slabs).out, "Global size   16 x 16 x 48");
+    EXPECT_HOLDS(succeed(pair(slabs + "--nz=16", slabs + "--nz=32")).out, "Global size   16 x 16 x 48");
+    expect_refusal(pair(slabs + "--nz=32", slabs + "--nz=16"), {"rank 0 was given nz = 32"});
+}
+
+TEST_F(TwoRanks, MustAllFindAGpuOrNone)
+{
+    expect_refusal(pair("env TEST_GPUS=1:64 " + listed + "16", listed + "16"),
+                   {"different back ends", "rank 1"});
+}
+
+TEST_F(TwoRanks, SpreadOverGpusUnlessToldToShare)
+{
+    std::string command = "TEST_GPUS=1:64,2:64 " + launcher(2) + listed + "16 --dry-run ";
+    Outcome one_number = succeed(command + "--dev=0"), shared = succeed(command + "--dev=1,1");
+    EXPECT_EQ(occurrences(one_number.out, "GPU 1 at ffff:02:00.0"), 1);
+    EXPECT_HOLDS(one_number.err, "so they spread");
+    EXPECT_LACKS(one_number.err, "share one GPU");
+    EXPECT_EQ(occurrences(shared.out, "GPU 1 at ffff:02:00.0"), 2);
+    EXPECT_HOLDS(shared.out, "of 0.034 GB");
+    EXPECT_HOLDS(shared.err, "share one GPU");
+    EXPECT_HOLDS(shared.err, "1 of the 2 GPUs");
+}
+
+TEST_F(TwoRanks, WithAGpuEachAreSizedForTheSmaller)
+{
+    std::string command = listed + "--dry-run --mem=50% --dev=0 --json=plan.json";
+    Folder folder;
+    Outcome outcome =
+        succeed(pair("env TEST_GPUS=1:8192 " + command, "env TEST_GPUS=2:1024 " + command), folder);
+    EXPECT_LACKS(outcome.err, "GPU");
+    EXPECT_NEAR(Json::load(folder.only("plan.json"))["plan"]["bytes_per_rank"].number() / (1 << 30), 0.53,
+                0.03);
+}
+
+TEST_F(TwoRanks, HandGpuMemoryToMpiOnlyIfItCanTakeIt)
+{
+    std::string command = launcher(2) + emulated + "16 --dry-run --backend=gpu ";
+    std::string aware = "ROCHPCG_EMULATOR_GPU_AWARE_MPI=1 ";
+    EXPECT_HOLDS(succeed(command).out, "staged on the host");
+    EXPECT_HOLDS(succeed(aware + command).out, "GPU memory goes to MPI");
+    EXPECT_HOLDS(succeed(aware + command + "--gpu-aware-mpi=off").out, "staged on the host");
+    expect_refusal(command + "--gpu-aware-mpi=on", {"cannot take this GPU's memory"});
+}
+
+} // namespace

@@ -1,0 +1,374 @@
+// The pure functions between what the user writes and a plan: options, hpcg.dat, layout and sizing.
+#include "cli/text.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <random>
+
+extern "C" {
+#include "benchmark/result.h"
+#include "cli/commands.h"
+#include "cli/forecast.h"
+#include "cli/layout.h"
+#include "cli/run_options.h"
+#include "cli/sizing.h"
+}
+
+namespace
+{
+
+using Words = std::vector<std::string>;
+using Cases = std::vector<std::pair<std::string, std::string>>;
+
+std::string joined(const warnings &list)
+{
+    std::string text;
+    for (int i = 0; i < std::min<int>(list.count, MAX_WARNINGS); i++)
+        text += std::string(" | ") + list.items[i].text;
+    return text;
+}
+
+// "nx ny nz runtime [grid]" and the warnings, or "error: ...".
+std::string read_dat(const std::string &text)
+{
+    std::vector<char> bytes(text.begin(), text.end()); // without a terminator, for the address sanitizer
+    hpcg_dat dat;
+    warnings list = {};
+    message why = {};
+    if (!hpcg_dat_parse("f", bytes.empty() ? "" : bytes.data(), bytes.size(), &dat, &list, &why))
+        return std::string("error: ") + why.text;
+    std::string values;
+    for (dat_value value :
+         {dat.size[0], dat.size[1], dat.size[2], dat.runtime, dat.grid[0], dat.grid[1], dat.grid[2]})
+        if (value.line > 0)
+            values += (values.empty() ? "" : " ") + std::to_string(value.value);
+    return values + joined(list);
+}
+
+// As "nx ny nz runtime on npx npy npz" and the warnings, or "error: ...".
+std::string plan_words(Words words, job ranks = {1, 1}, const std::string &dat_text = "")
+{
+    words.insert(words.begin(), "rochpcg");
+    std::vector<char *> argv;
+    for (std::string &word : words)
+        argv.push_back(word.data());
+    command_line line;
+    message why = {};
+    hpcg_dat dat = {};
+    request wanted;
+    geometry laid;
+    if (!command_line_parse(&run_command, int(argv.size()), argv.data(), &line, &why) ||
+        !run_options_check(&line, &why) ||
+        (!dat_text.empty() &&
+         !hpcg_dat_parse("f", dat_text.data(), dat_text.size(), &dat, &line.warnings, &why)) ||
+        !request_build(&line, &dat, &wanted, &line.warnings, &why) ||
+        !layout_build(&wanted, ranks, 0, &laid, &why))
+        return std::string("error: ") + why.text;
+    std::ostringstream text;
+    text << laid.local[0] << ' ' << laid.local[1] << ' ' << laid.local[2] << ' ' << wanted.runtime_seconds
+         << " on " << laid.grid[0] << ' ' << laid.grid[1] << ' ' << laid.grid[2] << joined(line.warnings);
+    return text.str();
+}
+
+std::string plan_line(const std::string &line, job ranks = {1, 1}, const std::string &dat_text = "")
+{
+    std::istringstream words(line);
+    return plan_words({std::istream_iterator<std::string>(words), {}}, ranks, dat_text);
+}
+
+template <typename T>
+T pick(std::mt19937 &random, const std::vector<T> &choices)
+{
+    return choices[random() % choices.size()];
+}
+
+TEST(HpcgDat, ReadsFilesAsPeopleSaveThem)
+{
+    for (const char *text :
+         {"\xef\xbb\xbf"
+          "32 24 16\r\n45\r\n",
+          "a\rb\r32 24 16\r45\r", "one header\n32 24 16\n45", "a\nb\n+32 024 16 ! size\n45 s\n",
+          "a\nb\n2026-01-05 nightly\n32 24 16\n45\n", "a\nb\n# 64 64 64\n32 24 16\n#1800\n45\n"})
+        EXPECT_EQ(read_dat(text), "32 24 16 45") << text;
+    EXPECT_EQ(read_dat("a\nb\n32\n24\n16\n45\n1\n1\n2\n"), "32 24 16 45 1 1 2");
+}
+
+TEST(HpcgDat, NamesTheLineAndCauseOfWhatItCannotRead)
+{
+    for (const auto &[body, error] : Cases{
+             {"32 24 16\n1e3\n", "f, line 4: '1e3' is not a whole number"},
+             {"32 24 16\n30.5\n", "f, line 4: '30.5'"},
+             {"32 24 16\n30,5\n", "f, line 4: '30,5'"},
+             {"32 24 16\n\n30s\n1 1 2\n", "f, line 5: '30s'"},
+             {"32 24 16\n\"45\"\n", "f, line 4: '\"45\"'"},
+             {"32 24 16\n\xe2\x88\x92"
+              "5\n",
+              "f, line 4: '???5'"},
+             {"32,24,16\n45\n", "f, line 3: '32,24,16'"},
+             {"32x24x16\n45\n", "f, line 3: '32x24x16'"},
+             {"32 24 16.0\n45\n", "f, line 3: '16.0'"},
+             {"32 24 16 45\n", "f, line 3 has 4 values"},
+             {"32\n", "f, line 3 has one of three sizes"},
+             {"32 24 16\n1 1 2\n", "the runtime must follow, but line 4 has three values"},
+             {"32 24 4294967312\n45\n", "f, line 3: the size is not in the range"},
+             {"32 24 16\n18446744073709551661\n", "f, line 4: the runtime is not in the range"},
+             {"32 24 16\n45\n1 -1 2\n", "f, line 5: the process grid is negative"},
+             {std::string("3\0002\000", 4), "binary or UTF-16"},
+             {"32 24 16\n" + std::string(MAX_DAT_BYTES, '\n'), "longer than the limit of 65536 bytes"},
+         })
+        EXPECT_HOLDS(read_dat("a\nb\n" + body), error);
+}
+
+TEST(HpcgDat, WarnsOfWhatItLeavesOut)
+{
+    for (const auto &[text, outcome] : Cases{
+             {"a\nb\n32 24 16\n1 800\n", "32 24 16 1 | f, line 4: the runtime is taken as 1 seconds"},
+             {"a\nb\n32 24 16\n30 min\n", "32 24 16 30 | f, line 4: the runtime is taken as 30 seconds"},
+             {"a\nb\n32 24 16\n45\n2x1x1\n", "32 24 16 45 | f, line 5 is ignored"},
+             {"a\nb\n32 24 16\n2nd try\n45\n", "32 24 16 45 | f, line 4 is ignored"},
+             {"32\n24\n16\n64\n", "24 16 64 | f, line 1 is ignored"},
+         })
+        EXPECT_HOLDS(read_dat(text), outcome);
+}
+
+TEST(HpcgDat, LayoutNeverChangesTheValues)
+{
+    std::mt19937 random(1);
+    for (int round = 0; round < 3000; round++) {
+        std::string end = pick(random, Words{"\n", "\r\n", "\r"}),
+                    text = pick(random, Words{"", "\xef\xbb\xbf"});
+        auto finish_line = [&] {
+            return pick(random, Words{"", " ", "\t# 8 8 8", " // x", end + " ", end + "note 5"}) + end;
+        };
+        for (unsigned lines = 2 + random() % 3; lines > 0; lines--)
+            text += pick(random, Words{"HPCG 3.1", "", "f\xc3\xbcr 128 Knoten"}) + end;
+        bool one_per_line = random() % 2;
+        std::string expected;
+        for (int i = 0, count = pick(random, std::vector{3, 4, 7}); i < count; i++) {
+            std::string value = std::to_string(random() % 2000);
+            expected += (i ? " " : "") + value;
+            text += pick(random, Words{"", " ", "\t"}) + value;
+            text += one_per_line || i == 2 || i == 3 || i == 6 ? finish_line() : " ";
+        }
+        ASSERT_EQ(read_dat(text), expected) << text;
+    }
+}
+
+TEST(HpcgDat, AnyBytesGiveValuesFromTheFileOrAnErrorThatNamesIt)
+{
+    std::mt19937 random(2);
+    Words pieces = {"16",
+                    "32",
+                    "7",
+                    "-",
+                    "+",
+                    " ",
+                    " ",
+                    " ",
+                    "\n",
+                    "\n",
+                    "\r",
+                    ".",
+                    "x",
+                    "\xef\xbb\xbf",
+                    "99999999999999999999"};
+    int accepted = 0;
+    for (int round = 0; round < 20000; round++) {
+        std::string text;
+        for (unsigned count = random() % 30; count > 0; count--)
+            text += pick(random, pieces);
+        std::string outcome = read_dat(text);
+        if (outcome.rfind("error: f", 0) == 0)
+            continue;
+        accepted++;
+        std::istringstream values(outcome);
+        size_t at = 0, count = 0;
+        for (int value; values >> value; at++, count++)
+            ASSERT_NE(at = text.find(std::to_string(value), at), std::string::npos) << text;
+        ASSERT_GE(count, 3U) << outcome;
+    }
+    EXPECT_GT(accepted, 100);
+}
+
+TEST(Options, FormAndOrderNeverChangeTheValues)
+{
+    std::mt19937 random(3);
+    for (int round = 0; round < 1000; round++) {
+        std::vector<Words> parts = {{"--strict"}, {"--backend", "cpu"}, {"--tol=1e-9"}};
+        Words operands, words;
+        std::string expected;
+        size_t operand_count = random() % 5;
+        for (std::string name : {"--nx", "--ny", "--nz", "--rt"}) {
+            std::string value = std::to_string(16 + 8 * (random() % 14));
+            expected += value + " ";
+            std::vector<Words> forms = {{name, value}, {name + "=" += value}};
+            if (name == "--rt")
+                forms.insert(forms.end(), {Words{"-t" + value}, Words{"-t", value}});
+            parts.push_back(operands.size() < operand_count ? Words{} : pick(random, forms));
+            if (parts.back().empty())
+                operands.push_back(value);
+        }
+        std::shuffle(parts.begin(), parts.end(), random);
+        auto operand = operands.begin();
+        for (const Words &part : parts) {
+            words.insert(words.end(), part.begin(), part.end());
+            if (part.empty())
+                words.push_back(*operand++);
+        }
+        ASSERT_EQ(plan_words(words), expected + "on 1 1 1");
+    }
+}
+
+TEST(Options, AnyWordsGiveALegalSizeOrAnError)
+{
+    std::mt19937 random(4);
+    Words names = {"", "", "", "", "", "", "", "", "", "-", "--", "-t", "--x"};
+    Words values = {"",    "16",   "32", "32", "64", "0", "2",   "-8", "1e9", "99999999999",
+                    "nan", "0x20", "1,", ",",  "%",  "=", "\xff"};
+    for (int i = 0; command_option(&run_command, i); i++)
+        if (std::string name = command_option(&run_command, i)->name; name != "--mem")
+            names.push_back(name + "=");
+    int accepted = 0;
+    for (int round = 0; round < 10000; round++) {
+        Words words(1 + random() % 3);
+        for (std::string &word : words)
+            word = pick(random, names) + pick(random, values);
+        std::string outcome = plan_words(words, {4, 2});
+        if (outcome.rfind("error: ", 0) == 0) {
+            ASSERT_GT(outcome.size(), 20U);
+            continue;
+        }
+        accepted++;
+        int side = std::stoi(outcome);
+        ASSERT_TRUE(side >= 16 && side % 8 == 0) << outcome;
+    }
+    EXPECT_GT(accepted, 100);
+}
+
+TEST(Options, RefusalsNameTheWordAndTheRemedy)
+{
+    for (const auto &[line, error] : Cases{
+             {"--dryrun", "Did you mean --dry-run?"},
+             {"--memory=50%", "Did you mean --mem?"},
+             {"-nx=32", "Did you mean --nx?"},
+             {"--bakcend cpu", "Did you mean --backend?"},
+             {"--backend=cuda", "'cuda' for --backend is not one of auto|gpu|cpu|reference"},
+             {"--nx", "--nx needs a value"},
+             {"--out --strict", "--out needs a value"},
+             {"--strict=no", "--strict takes no value"},
+             {"32,24,16", "'32,24,16' for nx is not a whole number"},
+             {"32x24x16", "'32x24x16' for nx"},
+             {"--nx=4294967328", "must be at most"},
+             {"16 16 16 30s", "'30s' for rt is not a plain number"},
+             {"16 16 16 30,5", "'30,5'"},
+             {"16 16 16 -5", "'-5' for rt must be at least 0"},
+             {"16 16 16 5 1", "'1' is one value too many"},
+             {"16 --tol=nan", "'nan' for --tol"},
+             {"16 --dev=0,,1", "'0,,1' for --dev"},
+             {"--mem=50", "like 0.5 or 50%"},
+             {"--mem=0,5", "like 0.5 or 50%"},
+             {"--mem=0", "like 0.5 or 50%"},
+             {"--mem=50% 32 32 32", "--mem and nx exclude each other"},
+             {"16 --strict --vendor", "exclude each other"},
+             {"16 --backend=reference --vendor", "no shortcuts"},
+             {"16 --ranks=4", "--ranks describes a job for --dry-run"},
+             {"16 --dry-run --device-memory=64", "like 64G"},
+             {"16 --pz=1 --zl=16", "needs both depths"},
+             {"16 --pz=1 --zl=16 --zu=20", "zu = 20 is not a multiple of 8"},
+             {"16 --pz=1 --zl=16 --zu=24", "--pz=1 must be less than npz"},
+         })
+        EXPECT_HOLDS(plan_line(line), error);
+    EXPECT_HOLDS(plan_words(Words(MAX_ARGUMENTS, "--strict")), "more than 256 words");
+    EXPECT_HOLDS(plan_words({std::string(MAX_ARGUMENT_BYTES, '1')}), "4096 bytes or more");
+}
+
+TEST(Options, OverrideOperandsAndTheFileOpenly)
+{
+    EXPECT_EQ(plan_line("16 16 16 1e3"), "16 16 16 1000 on 1 1 1");
+    EXPECT_EQ(plan_line("16 16 16 30.5"), "16 16 16 30.5 on 1 1 1");
+    EXPECT_HOLDS(plan_line("--rt=5 16 16 16 60"), "16 16 16 5 on 1 1 1 | --rt=5 overrides");
+    EXPECT_HOLDS(plan_line("--nx=16 --nx=24"), "24 24 24 0 on 1 1 1 | --nx=24 overrides");
+    EXPECT_HOLDS(plan_line("16 --zl=24"), "no effect without --pz");
+    EXPECT_EQ(plan_line("--dat=f --nz=48", {1, 1}, "a\nb\n32 24 100\n45\n"), "32 24 48 45 on 1 1 1");
+    EXPECT_HOLDS(plan_line("--dat=f", {1, 1}, "a\nb\n32 24 16\n45\n1 1 2\n"), "f, line 5: the process grid");
+}
+
+TEST(Layout, CompletesAPartialGrid)
+{
+    EXPECT_EQ(plan_line("16 --npz=2", {24, 8}), "16 16 16 0 on 4 3 2");
+    EXPECT_EQ(plan_line("16 --npx=2 --npz=3", {24, 8}), "16 16 16 0 on 2 4 3");
+    EXPECT_EQ(plan_line("16 --npx=0 --npy=0 --npz=0", {12, 4}), "16 16 16 0 on 2 3 2");
+    EXPECT_HOLDS(plan_line("16 --npy=5", {24, 8}), "5 ranks, which does not divide 24");
+    EXPECT_HOLDS(plan_line("16 --npx=65536 --npy=65536", {24, 8}), "does not divide 24");
+}
+
+TEST(Layout, SuggestsWholeNodes)
+{
+    EXPECT_HOLDS(plan_line("16", {68, 4}), "Use 64 or 72 ranks, which is 16 or 18 nodes of 4");
+    EXPECT_HOLDS(plan_line("16", {67, 8}), "Use 64 or 72 ranks, which is 8 or 9 nodes of 8");
+    EXPECT_HOLDS(plan_line("16", {22, 11}), "Use 44 ranks, which is 4 nodes of 11");
+}
+
+// 500 bytes a row, and 1000 more for each row of a face that has a neighbour in x.
+const backend *modelled_backend()
+{
+    static backend model = {};
+    model.predict_peak_bytes = [](const geometry *laid) {
+        box own = geometry_box(laid);
+        int faces = (own.x0 > 0) + (own.x0 + own.nx < own.global_nx);
+        return 500.0 * box_rows(&own) + 1000.0 * faces * own.ny * own.nz;
+    };
+    return &model;
+}
+
+TEST(Sizing, AQuarterIsOfficialOnEveryRankAndAtMostAFewPointsMore)
+{
+    for (int gib = 1; gib <= 2048; gib += 1 + gib / 9) {
+        double bytes = gib * 1073741824.0;
+        geometry laid = {0, {3, 3, 3}, {}, 0, 0, 0};
+        message why;
+        ASSERT_TRUE(sizing_fill(modelled_backend(), 0.25, {bytes, bytes}, &laid, &why)) << why.text;
+        peak_range peaks = sizing_peak_range(modelled_backend(), &laid);
+        EXPECT_LT(peaks.least_bytes, peaks.most_bytes);
+        EXPECT_GE(peaks.least_bytes / 1.05, 0.25 * bytes) << gib;
+        EXPECT_LE(peaks.most_bytes, 0.30 * bytes) << gib;
+        EXPECT_LE(laid.local[2] - laid.local[0], 8);
+    }
+}
+
+TEST(Sizing, RefusalsNameTheLargestSizeThatFits)
+{
+    message why;
+    double bytes = 500.0 * 96 * 104 * 104;
+    geometry laid = {0, {1, 1, 1}, {96, 104, 104}, 0, 0, 0};
+    EXPECT_TRUE(sizing_check(modelled_backend(), &laid, "memory", bytes, bytes, &why));
+    EXPECT_FALSE(sizing_check(modelled_backend(), &laid, "memory", bytes - 1, bytes - 1, &why));
+    EXPECT_HOLDS(why.text, "fits is 96 x 96 x 104");
+    EXPECT_FALSE(sizing_check(modelled_backend(), &laid, "memory", 1000, 1000, &why));
+    EXPECT_HOLDS(why.text, "Not even 16 x 16 x 16 fits");
+    EXPECT_FALSE(sizing_fill(modelled_backend(), 0.9, {2 * bytes, bytes}, &laid, &why));
+    EXPECT_HOLDS(why.text, "fits is 96 x 104 x 104");
+
+    laid = {0, {1, 1, 1}, {1 << 22, 1 << 21, 1 << 21}, 0, 0, 0}; // 2^64 rows
+    EXPECT_FALSE(sizing_check(modelled_backend(), &laid, "memory", 1e15, 1e15, &why));
+    EXPECT_HOLDS(why.text, "fits is 1256 x 1256 x 1264");
+    EXPECT_FALSE(sizing_fill(modelled_backend(), 0.5, {1e15, 1e15}, &laid, &why));
+    EXPECT_HOLDS(why.text, "start more ranks");
+}
+
+TEST(Forecast, KnowsWhatAnOfficialRunNeeds)
+{
+    plan official = {};
+    official.backend = modelled_backend();
+    official.geometry = {0, {1, 1, 1}, {104, 104, 104}, 0, 0, 0};
+    official.runtime_seconds = 1800;
+    EXPECT_EQ(forecast_of(&official, 0.27, 1).shortfalls, 0U);
+    EXPECT_EQ(forecast_of(&official, 0.255, 1).shortfalls, SHORTFALL_MEMORY);
+    EXPECT_GT(forecast_of(&official, 0.27, 1).wall_seconds, forecast_of(&official, 0.27, 8).wall_seconds);
+    EXPECT_GT(forecast_of(&official, 0.27, 8).wall_seconds, 1860);
+    official.runtime_seconds = 1799;
+    official.has_tolerance = true;
+    EXPECT_EQ(forecast_of(&official, 0.27, 1).shortfalls, unsigned(SHORTFALL_RUNTIME | SHORTFALL_VALIDITY));
+}
+
+} // namespace
