@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Until then the process is rank 0 of 1, and may reduce doubles, broadcast and agree with itself. */
 void comm_start(void);
 void comm_stop(void);
 

@@ -14,9 +14,9 @@ struct place {
     int rank, size;
 };
 
-static struct place world, node, self;
+static struct place world = {.size = 1}, node = {.size = 1}, self;
 static const struct place *group = &world;
-static char host_name[MPI_MAX_PROCESSOR_NAME];
+static char host_name[MPI_MAX_PROCESSOR_NAME] = "this host";
 
 static void abort_job(const char *cause)
 {
@@ -118,8 +118,9 @@ void comm_barrier(void)
 
 static double reduce(double value, MPI_Op operation)
 {
-    double result;
-    MPI_Allreduce(&value, &result, 1, MPI_DOUBLE, operation, group->comm);
+    double result = value;
+    if (group->size > 1)
+        MPI_Allreduce(&value, &result, 1, MPI_DOUBLE, operation, group->comm);
     return result;
 }
 
@@ -135,6 +136,8 @@ double comm_min(double value)
 
 double comm_max(double value)
 {
+    if (group->size == 1)
+        return value;
     /* MPI_MAX may drop a NaN. */
     double mine[2] = {value, isnan(value) ? 1 : 0}, all[2];
     MPI_Allreduce(mine, all, 2, MPI_DOUBLE, MPI_MAX, group->comm);
@@ -157,7 +160,8 @@ static int byte_count(size_t bytes)
 
 void comm_broadcast_from(int root, void *data, size_t bytes)
 {
-    MPI_Bcast(data, byte_count(bytes), MPI_BYTE, root, group->comm);
+    if (group->size > 1)
+        MPI_Bcast(data, byte_count(bytes), MPI_BYTE, root, group->comm);
 }
 
 void comm_gather(const void *record, size_t bytes, void *all)
