@@ -77,18 +77,14 @@ static void choose_method(const struct command_line *line, struct planned_run *p
     }
 }
 
-/* A described job has no other ranks to ask, so both slabs are tried here. */
 static bool check_fit(const struct planned_run *planned, const struct backend *backend,
                       const char *memory_name, double available_bytes, struct message *why)
 {
     struct geometry geometry = planned->plan.geometry;
+    if (planned->notes.described_ranks_per_node > 0)
+        geometry.rank = sizing_peak_range(backend, &geometry).fullest_rank;
     double least_bytes = comm_min(available_bytes);
-    bool ok = sizing_check(backend, &geometry, memory_name, available_bytes, least_bytes, why);
-    if (ok && planned->notes.described_ranks_per_node > 0) {
-        geometry.rank = planned->ranks - 1;
-        ok = sizing_check(backend, &geometry, memory_name, available_bytes, least_bytes, why);
-    }
-    return comm_agree(ok, why);
+    return comm_agree(sizing_check(backend, &geometry, memory_name, available_bytes, least_bytes, why), why);
 }
 
 /* The smallest device decides. */

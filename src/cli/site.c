@@ -76,9 +76,10 @@ static bool choose_halo_path(const struct command_line *line, struct site *site,
                   comm_library());
 }
 
+/* A little is left for page tables and for MPI. */
 static struct capacity share_of_host(struct capacity node, int ranks)
 {
-    return (struct capacity){node.total_bytes / ranks, node.available_bytes / ranks};
+    return (struct capacity){node.total_bytes / ranks, 0.98 * node.available_bytes / ranks};
 }
 
 /* Each process's GPU runtime takes some memory for itself. */
@@ -99,7 +100,9 @@ bool site_find(const struct command_line *line, struct site *site, struct warnin
         return false;
 
     site->options.threads = site->info.threads;
-    site->memory = site->host_memory = share_of_host(host_memory(""), comm_node_size());
+    site->host_memory = share_of_host(host_memory(""), comm_node_size());
+    site->host_memory.available_bytes = fmin(site->host_memory.available_bytes, host_address_space_bytes());
+    site->memory = site->host_memory;
     if (site->info.device_index >= 0) {
         const struct device_info *gpu = &site->choice.gpus[site->info.device_index];
         site->options.index = site->info.device_index;

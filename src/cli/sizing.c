@@ -20,13 +20,17 @@ struct peak_range sizing_peak_range(const struct backend *backend, const struct 
     const int *grid = geometry->grid;
     int inner_in_layer = grid[0] / 2 + grid[0] * (grid[1] / 2);
     int layers[] = {0, geometry->pz / 2, (geometry->pz + grid[2]) / 2, grid[2] - 1};
-    struct peak_range range = {INFINITY, 0};
+    struct peak_range range = {INFINITY, 0, 0};
     struct geometry sample = *geometry;
     for (size_t i = 0; i < sizeof layers / sizeof *layers; i++) {
         sample.rank = layers[i] * grid[0] * grid[1];
         range.least_bytes = fmin(range.least_bytes, peak_bytes(backend, &sample));
         sample.rank += inner_in_layer;
-        range.most_bytes = fmax(range.most_bytes, peak_bytes(backend, &sample));
+        double bytes = peak_bytes(backend, &sample);
+        if (bytes > range.most_bytes) {
+            range.most_bytes = bytes;
+            range.fullest_rank = sample.rank;
+        }
     }
     return range;
 }
@@ -80,7 +84,7 @@ bool sizing_fill(const struct backend *backend, double fraction, struct capacity
     double target = fraction < OFFICIAL_MEMORY_FRACTION
                         ? fraction
                         : fmax(fraction, OFFICIAL_MEMORY_FRACTION * PREDICTION_MARGIN);
-    struct peak_range peaks = {0, 0};
+    struct peak_range peaks = {0};
     for (int step = 0; peaks.least_bytes < target * memory.total_bytes || step == 0; step++) {
         *geometry = near_cube(*geometry, step);
         peaks = sizing_peak_range(backend, geometry);

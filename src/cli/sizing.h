@@ -20,5 +20,6 @@ bool sizing_check(const struct backend *backend, const struct geometry *geometry
 /* The predicted peaks of the ranks with the fewest and the most neighbours and rows. */
 struct peak_range {
     double least_bytes, most_bytes;
+    int fullest_rank;
 };
 struct peak_range sizing_peak_range(const struct backend *backend, const struct geometry *geometry);

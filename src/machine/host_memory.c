@@ -4,6 +4,7 @@
 #include "machine/system_file.h"
 
 #include <math.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 struct capacity host_memory(const char *root)
@@ -14,4 +15,12 @@ struct capacity host_memory(const char *root)
     struct cgroup_limits limits = cgroup_limits(root);
     return (struct capacity){fmin(1024 * total_kib, limits.memory_bytes),
                              fmin(1024 * available_kib, limits.free_memory_bytes)};
+}
+
+double host_address_space_bytes(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        return INFINITY;
+    return fmax(0, (double)limit.rlim_cur - 1024 * system_file_number("/proc/self", "status", "VmSize:", 0));
 }

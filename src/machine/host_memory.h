@@ -8,3 +8,6 @@ struct capacity {
 
 /* `root` is as for cgroup_limits. */
 struct capacity host_memory(const char *root);
+
+/* What `ulimit -v`, which some batch systems set, still leaves to this process; or INFINITY. */
+double host_address_space_bytes(void);

@@ -180,6 +180,15 @@ TEST(Command, AProblemMustFitTheGpuAndWithVerifyTheHost)
     expect_refusal(many_ranks + " --verify=host", {"too large", "host memory for --verify=host"});
 }
 
+TEST(Command, AProblemMustFitTheAddressSpaceLimit)
+{
+    std::string limited = "ulimit -v 2000000 && " + emulated;
+    if (Folder().run(limited + "--version").exit_code != 0)
+        GTEST_SKIP() << "the address sanitizer needs more address space";
+    succeed(limited + "64 --dry-run");
+    expect_refusal(limited + "168 --dry-run", {"too large"});
+}
+
 TEST(Command, PlansADescribedJob)
 {
     Folder folder;
