@@ -84,11 +84,9 @@ T pick(std::mt19937 &random, const std::vector<T> &choices)
 
 TEST(HpcgDat, ReadsFilesAsPeopleSaveThem)
 {
-    for (const char *text :
-         {"\xef\xbb\xbf"
-          "32 24 16\r\n45\r\n",
-          "a\rb\r32 24 16\r45\r", "one header\n32 24 16\n45", "a\nb\n+32 024 16 ! size\n45 s\n",
-          "a\nb\n2026-01-05 nightly\n32 24 16\n45\n", "a\nb\n# 64 64 64\n32 24 16\n#1800\n45\n"})
+    for (const char *text : {"\ufeff32 24 16\r\n45\r\n", "a\rb\r32 24 16\r45\r", "one header\n32 24 16\n45",
+                             "a\nb\n+32 024 16 ! size\n45 s\n", "a\nb\n2026-01-05 nightly\n32 24 16\n45\n",
+                             "a\nb\n# 64 64 64\n32 24 16\n#1800\n45\n"})
         EXPECT_EQ(read_dat(text), "32 24 16 45") << text;
     EXPECT_EQ(read_dat("a\nb\n32\n24\n16\n45\n1\n1\n2\n"), "32 24 16 45 1 1 2");
 }
@@ -101,9 +99,7 @@ TEST(HpcgDat, NamesTheLineAndCauseOfWhatItCannotRead)
              {"32 24 16\n30,5\n", "f, line 4: '30,5'"},
              {"32 24 16\n\n30s\n1 1 2\n", "f, line 5: '30s'"},
              {"32 24 16\n\"45\"\n", "f, line 4: '\"45\"'"},
-             {"32 24 16\n\xe2\x88\x92"
-              "5\n",
-              "f, line 4: '???5'"},
+             {"32 24 16\n\u22125\n", "f, line 4: '???5'"},
              {"32,24,16\n45\n", "f, line 3: '32,24,16'"},
              {"32x24x16\n45\n", "f, line 3: '32x24x16'"},
              {"32 24 16.0\n45\n", "f, line 3: '16.0'"},
