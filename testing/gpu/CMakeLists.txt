@@ -1,0 +1,1 @@
+add_suite(gpu_test SOURCES gpu_test.cpp RANKS 1)

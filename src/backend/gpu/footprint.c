@@ -2,7 +2,10 @@
    coarse levels are finished by then, and no vector exists yet. CG's vectors take less than the staged form.
  */
 #include "backend/gpu/matrix.h"
+#include "problem/generator.h"
 #include "problem/stencil.h"
+
+#include <math.h>
 
 enum { WORD = sizeof(double), INDEX = sizeof(int32_t), TERM = WORD + INDEX };
 
@@ -10,50 +13,33 @@ enum { WORD = sizeof(double), INDEX = sizeof(int32_t), TERM = WORD + INDEX };
    than this many slices' worth of terms. */
 enum { STRADDLING_SLICES = 2 };
 
-struct halo_size {
-    double terms, boundary_rows, ghosts;
-};
-
-static struct halo_size halo_size(const struct box *box)
-{
-    const double sides[] = {box->nx, box->ny, box->nz};
-    const int neighbours[] = {(box->x0 > 0) + (box->x0 + box->nx < box->global_nx),
-                              (box->y0 > 0) + (box->y0 + box->ny < box->global_ny),
-                              (box->z0 > 0) + (box->z0 + box->nz < box->global_nz)};
-    double local_terms = 1, all_terms = 1, inner_rows = 1, reached_rows = 1;
-    for (int axis = 0; axis < 3; axis++) {
-        local_terms *= 3 * sides[axis] - 2;
-        all_terms *= 3 * sides[axis] - 2 + neighbours[axis];
-        inner_rows *= sides[axis] - neighbours[axis];
-        reached_rows *= sides[axis] + neighbours[axis];
-    }
-    return (struct halo_size){all_terms - local_terms, box_rows(box) - inner_rows,
-                              reached_rows - box_rows(box)};
-}
-
 static double sliced_terms(const struct box *box)
 {
-    return (double)(slice_count(box_rows(box)) + STRADDLING_SLICES) * SLICE_ROWS * STENCIL_NEIGHBOURS;
+    return (ceil(generated_size(box).rows / SLICE_ROWS) + STRADDLING_SLICES) * SLICE_ROWS *
+           STENCIL_NEIGHBOURS;
 }
 
-/* The diagonal, row_at, the slices' starts and order, the coarse points and the halo. */
+/* The diagonal, row_at, the slices' starts and order, the coarse points and the halo. There are at most as
+   many boundary rows as ghosts, and as many values to send. */
 static double bytes_beside_terms(const struct box *box, bool has_coarse_level)
 {
-    struct halo_size halo = halo_size(box);
-    return (WORD + INDEX) * (double)box_rows(box) + (2.0 * WORD + INDEX) * (slice_count(box_rows(box)) + 1) +
-           (has_coarse_level ? 2.0 * INDEX * stencil_coarse_rows(box) : 0) + TERM * halo.terms +
-           (WORD + INDEX) * (halo.boundary_rows + 1) + (2 * WORD + INDEX) * halo.ghosts;
+    struct matrix_size size = generated_size(box);
+    double slices = (2 * WORD + INDEX) * (size.rows / SLICE_ROWS + 2);
+    double coarse_points = has_coarse_level ? 2 * INDEX * size.rows / 8 : 0;
+    double halo = TERM * size.ghost_terms + (3 * WORD + 2 * INDEX) * size.ghosts;
+    return (WORD + INDEX) * size.rows + slices + coarse_points + halo;
 }
 
 static double converting_level_bytes(const struct box *box)
 {
-    double staged_and_positions = (TERM * STENCIL_NEIGHBOURS + INDEX) * (double)box_rows(box);
+    double staged_and_positions = (TERM * STENCIL_NEIGHBOURS + INDEX) * generated_size(box).rows;
     return staged_and_positions + WORD * sliced_terms(box) + bytes_beside_terms(box, true);
 }
 
 static double finished_level_bytes(const struct box *box, bool has_coarse_level)
 {
-    double kept_and_boundary_index = (WORD + (halo_size(box).terms > 0 ? INDEX : 0)) * (double)box_rows(box);
+    double kept_and_boundary_index =
+        (WORD + (generated_size(box).ghosts > 0 ? INDEX : 0)) * generated_size(box).rows;
     return TERM * sliced_terms(box) + kept_and_boundary_index + bytes_beside_terms(box, has_coarse_level);
 }
 

@@ -1,0 +1,566 @@
+// What is particular to the GPU back end, in the emulator. testing/backend checks the operations' results.
+#include <gtest/gtest.h>
+#include <hip_emulator.h>
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+#include <numeric>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "backend/gpu/kernels/launch.h"
+extern "C" {
+#include "backend/gpu/arrays.h"
+#include "backend/gpu/colour_order.h"
+#include "backend/gpu/matrix.h"
+#include "base/clock.h"
+#include "base/exit_code.h"
+#include "base/fault.h"
+#include "benchmark/instance.h"
+#include "problem/generator.h"
+}
+
+namespace
+{
+
+const backend &gpu = *gpu_backend();
+
+// An environment variable of the back end or the emulator, for as long as this object lives.
+class Setting
+{
+public:
+    Setting(const char *name, const char *value) : name(name)
+    {
+        setenv(name, value, 1);
+        hip_emulator_read_environment();
+    }
+    ~Setting()
+    {
+        unsetenv(name);
+        hip_emulator_read_environment();
+    }
+
+private:
+    const char *name;
+};
+
+// Open for as long as it lives, and then checked for leaks.
+class Device
+{
+public:
+    explicit Device(bool device_buffers = false)
+    {
+        device_options options = {0, 1, device_buffers};
+        message why;
+        handle = gpu.open(&options, &why);
+        if (!handle)
+            throw std::runtime_error(why.text);
+        bytes_at_start = gpu.memory_use(handle).bytes;
+    }
+    ~Device()
+    {
+        EXPECT_EQ(gpu.memory_use(handle).bytes, bytes_at_start);
+        gpu.close(handle);
+    }
+    operator device *() const
+    {
+        return handle;
+    }
+
+private:
+    device *handle;
+    size_t bytes_at_start;
+};
+
+geometry one_rank(int nx, int ny, int nz)
+{
+    return {0, {1, 1, 1}, {nx, ny, nz}, 0, 0, 0};
+}
+
+// The middle one of 27.
+geometry surrounded_rank(int nx, int ny, int nz)
+{
+    return {13, {3, 3, 3}, {nx, ny, nz}, 0, 0, 0};
+}
+
+std::vector<int64_t> ghosts_of(matrix *a)
+{
+    int32_t count;
+    int64_t *columns = gpu.list_ghosts(a, &count);
+    std::vector<int64_t> list(columns, columns + count);
+    memory_free(columns);
+    return list;
+}
+
+// Connected as if to ranks that want as many values as they give.
+matrix *generate_connected(device *device, const box &box, bool has_coarse_level)
+{
+    matrix *a = gpu.generate(device, &box, has_coarse_level);
+    std::vector<int32_t> slots(ghosts_of(a).size()), send_rows(slots.size());
+    std::iota(slots.begin(), slots.end(), 0);
+    gpu.connect(a, slots.data(), send_rows.data(), static_cast<int32_t>(send_rows.size()));
+    return a;
+}
+
+// One optimized level with a right-hand side.
+struct Level {
+    Level(device *device, const geometry &geometry, row_order order = ROW_ORDER_TUNED)
+        : shape(geometry_box(&geometry)), a(generate_connected(device, shape, false))
+    {
+        gpu.optimize(a, nullptr, order, RULES_VENDOR);
+        b = gpu.create_vector(a);
+        x = gpu.create_vector(a);
+        gpu.generate_rhs(b, &shape);
+    }
+    ~Level()
+    {
+        gpu.destroy_vector(b);
+        gpu.destroy_vector(x);
+        gpu.destroy(a);
+    }
+    std::vector<double> read(const vector *v) const
+    {
+        std::vector<double> values(box_rows(&shape));
+        gpu.read_vector(v, values.data());
+        return values;
+    }
+
+    box shape;
+    matrix *a;
+    vector *b, *x;
+};
+
+// All four levels, as the benchmark builds them.
+struct Problem : instance {
+    Problem(device *device, const geometry &geometry, rules rules = RULES_VENDOR)
+        : instance(instance_generate(&gpu, device, &geometry, rules))
+    {
+        instance_optimize(this, ROW_ORDER_TUNED);
+    }
+    ~Problem()
+    {
+        instance_free(this);
+    }
+    double solve(int iterations) const
+    {
+        cg_options options = {iterations, 0, true, nullptr, nullptr};
+        return instance_solve(this, &options).scaled_residual;
+    }
+};
+
+template <typename Action>
+hip_emulator_counters count_during(Action action)
+{
+    hip_emulator_counters before = hip_emulator_count();
+    action();
+    hip_emulator_counters after = hip_emulator_count();
+    return {after.host_synchronizations - before.host_synchronizations, after.launches - before.launches,
+            after.graph_launches - before.graph_launches};
+}
+
+void expect_predicted(const geometry &geometry, size_t peak_bytes)
+{
+    double ratio = gpu.predict_peak_bytes(&geometry) / static_cast<double>(peak_bytes);
+    EXPECT_GE(ratio, 1);
+    EXPECT_LE(ratio, 1.05);
+}
+
+TEST(Memory, PeakIsPredictedAndWithin620BytesARow)
+{
+    Device device;
+    geometry geometry = one_rank(40, 32, 24);
+    for (auto [order, rules] :
+         {std::pair{ROW_ORDER_NATURAL, RULES_STRICT}, {ROW_ORDER_TUNED, RULES_VENDOR}}) {
+        instance problem = instance_generate(&gpu, device, &geometry, rules);
+        instance_optimize(&problem, order);
+        instance_randomize(&problem, problem.system.x, 1);
+        gpu.undo_sweep(problem.system.level->a, problem.system.x, problem.system.p);
+        instance_free(&problem);
+    }
+    size_t peak_bytes = gpu.memory_use(device).peak_bytes;
+    expect_predicted(geometry, peak_bytes);
+    EXPECT_LE(peak_bytes, 620U * 40 * 32 * 24);
+}
+
+TEST(Memory, PeakIsPredictedWithNeighboursOnAllSides)
+{
+    Device device;
+    geometry geometry = surrounded_rank(24, 32, 32);
+    matrix *levels[LEVELS + 1] = {};
+    for (int depth = 0; depth < LEVELS; depth++) {
+        struct geometry coarsened = geometry_coarsen(&geometry, depth);
+        levels[depth] = generate_connected(device, geometry_box(&coarsened), depth + 1 < LEVELS);
+    }
+    for (int depth = LEVELS - 1; depth >= 0; depth--)
+        gpu.optimize(levels[depth], levels[depth + 1], ROW_ORDER_TUNED, RULES_VENDOR);
+    expect_predicted(geometry, gpu.memory_use(device).peak_bytes);
+    std::for_each(levels, levels + LEVELS, gpu.destroy);
+}
+
+TEST(Memory, UsualSizesFitTheirCards)
+{
+    const std::pair<geometry, double> cases[] = {{surrounded_rank(280, 280, 280), 16e9},
+                                                 {surrounded_rank(560, 280, 280), 32e9},
+                                                 {surrounded_rank(512, 512, 512), 80.0 * (1 << 30) - 4e9}};
+    for (const auto &[geometry, card_bytes] : cases) {
+        box box = geometry_box(&geometry);
+        EXPECT_LE(gpu.predict_peak_bytes(&geometry), std::min(card_bytes, 620.0 * box_rows(&box)));
+    }
+}
+
+TEST(LargeOffsets, StagedRowsAndPrefixSumsPass32Bits)
+{
+    staged_rows staged = {512 * 512 * 512, 26, nullptr, nullptr};
+    EXPECT_EQ(staged_row_start(&staged, staged.rows), 3489660928);
+    EXPECT_EQ(slice_count(MAX_LOCAL_ROWS), 31250000);
+
+    Device device;
+    const int32_t rows = 3 * SLICE_ROWS;
+    std::vector<int32_t> lengths(rows, 50000000);
+    auto *counts = static_cast<int32_t *>(gpu_upload(device, lengths.data(), rows, sizeof(int32_t)));
+    int64_t *sizes = gpu_allocate_terms(device, slice_count(rows)), total;
+    launch_slice_sizes(static_cast<struct device *>(device)->queue, rows, counts, sizes);
+    gpu_release(device, gpu_prefix_sums(device, sizes, slice_count(rows), &total));
+    gpu_release(device, counts);
+    EXPECT_EQ(total, 9600000000);
+}
+
+// The same terms, as if `shift` others came before them. The caller releases the new starts.
+sliced_rows shifted(const matrix *a, sliced_rows part, int64_t shift)
+{
+    std::vector<int64_t> starts(slice_count(a->stored.rows) + 1);
+    gpu_copy_out(a->device, starts.data(), part.starts, starts.size() * sizeof(int64_t));
+    for (int64_t &start : starts)
+        start += shift;
+    return {static_cast<int64_t *>(gpu_upload(a->device, starts.data(), starts.size(), sizeof(int64_t))),
+            part.columns - shift, part.values - shift};
+}
+
+TEST(LargeOffsets, ConversionAndKernelsReachTermsPast32Bits)
+{
+    Setting no_graphs("ROCHPCG_GPU_GRAPHS", "0");
+    Device device;
+    Level level(device, one_rank(8, 8, 8));
+    matrix *a = level.a;
+    auto sweep_and_multiply = [&] {
+        gpu.shortcuts->sweep_from_zero(a, level.b, level.x);
+        gpu.sweep(a, level.b, level.x);
+        vector *y = gpu.create_vector(a);
+        gpu.product_local(a, level.x, y);
+        std::vector<double> result = level.read(y);
+        gpu.destroy_vector(y);
+        return result;
+    };
+    std::vector<double> expected = sweep_and_multiply();
+
+    // Erase the terms, and convert them again: L across 2^31 and U across 2^32.
+    const stored_matrix plain = a->stored;
+    queue queue = a->device->queue;
+    GPU_CHECK(hipMemsetAsync(plain.lower.values, 0xff, a->lower_terms * sizeof(double), queue.stream));
+    GPU_CHECK(hipMemsetAsync(plain.upper.columns, 0, a->upper_terms * sizeof(int32_t), queue.stream));
+    a->stored.lower = shifted(a, plain.lower, (int64_t{1} << 31) - 1024);
+    a->stored.upper = shifted(a, plain.upper, (int64_t{1} << 32) - 1024);
+    matrix *source = gpu.generate(device, &level.shape, false);
+    int32_t *position_of = gpu_allocate_no_indices(device, plain.rows);
+    launch_invert(queue, plain.rows, position_of, a->row_at);
+    conversion job = {source->staged, position_of, a->stored.lower, a->stored.upper};
+    launch_convert_values(queue, &job);
+    launch_convert_columns(queue, &job);
+
+    EXPECT_EQ(sweep_and_multiply(), expected);
+    gpu.destroy(source);
+    gpu_release(device, position_of);
+    gpu_release(device, job.lower.starts);
+    gpu_release(device, job.upper.starts);
+    a->stored = plain;
+}
+
+TEST(LargeOffsets, OneBoxOfAHundredThousandRanks)
+{
+    Device device;
+    geometry geometry = {20 + 50 * (20 + 50 * 38), {50, 50, 40}, {32, 32, 24}, 0, 0, 0};
+    box box = geometry_box(&geometry);
+    sparse_matrix host = generate_matrix(&box, false, 1);
+    std::set<int64_t> expected(host.ghost.columns, host.ghost.columns + host.ghost.count);
+    ASSERT_GT(*expected.begin(), INT32_MAX);
+
+    matrix *a = gpu.generate(device, &box, false);
+    EXPECT_EQ(ghosts_of(a), std::vector<int64_t>(expected.begin(), expected.end()));
+    EXPECT_EQ(gpu.nonzeros(a), 27 * box_rows(&box));
+    gpu.destroy(a);
+    sparse_matrix_free(&host);
+}
+
+TEST(Ordering, TheStencilGetsEightColoursInTheTablesOrder)
+{
+    Device device;
+    Level level(device, one_rank(13, 6, 5));
+    std::vector<int32_t> expected, rows(box_rows(&level.shape));
+    for (int colour : COLOUR_ORDER)
+        for (int32_t row = 0; row < box_rows(&level.shape); row++) {
+            point p = box_point(&level.shape, row);
+            if (p.x % 2 + 2 * (p.y % 2) + 4 * (p.z % 2) == colour)
+                expected.push_back(row);
+        }
+    gpu.sweep_order(level.a, rows.data());
+    EXPECT_EQ(rows, expected);
+    EXPECT_EQ(level.a->class_count, 8);
+}
+
+TEST(Ordering, TheHostDoesNotWaitForEachFront)
+{
+    Device device;
+    auto waits_and_fronts = [&](int length) {
+        int32_t fronts = 0;
+        auto build = [&] {
+            fronts = Level(device, one_rank(2, 2, length), ROW_ORDER_NATURAL).a->class_count;
+        };
+        int64_t waits = count_during(build).host_synchronizations;
+        return std::pair{waits, fronts};
+    };
+    auto [few_waits, few_fronts] = waits_and_fronts(4);
+    auto [many_waits, many_fronts] = waits_and_fronts(260);
+    EXPECT_EQ(few_fronts, 2 + 2 * 2 + 4 * 4 - 6);
+    EXPECT_EQ(many_fronts, few_fronts + 1024);
+    EXPECT_LE(many_waits - few_waits, 1024 / 32);
+}
+
+TEST(Ordering, AFullTriangleNeedsAColourForEachRow)
+{
+    const int32_t rows = 150;
+    std::vector<int64_t> no_starts(rows + 1), starts = {0};
+    std::vector<int32_t> columns;
+    for (int32_t row = 0; row < rows; row++) {
+        for (int32_t column = row + 1; column < rows; column++)
+            columns.push_back(column);
+        starts.push_back(static_cast<int64_t>(columns.size()));
+    }
+    std::vector<double> ones(columns.size(), 1);
+    sparse_matrix source = {rows,
+                            ones.data(),
+                            {no_starts.data(), nullptr, nullptr},
+                            {starts.data(), columns.data(), ones.data()},
+                            {},
+                            0,
+                            nullptr};
+    Device device;
+    matrix *a = gpu.import(device, &source);
+    gpu.optimize(a, nullptr, ROW_ORDER_TUNED, RULES_VENDOR);
+    EXPECT_EQ(a->class_count, rows);
+    EXPECT_EQ(gpu.nonzeros(a), rows * (rows + 1) / 2);
+    gpu.destroy(a);
+}
+
+TEST(Schedule, CgReplaysGraphsAndNeverWaitsInsideItsLoop)
+{
+    for (rules rules : {RULES_VENDOR, RULES_STRICT}) {
+        Device device;
+        Problem problem(device, one_rank(16, 16, 16), rules);
+        timeline_start(&problem.hierarchy->timeline);
+        hip_emulator_counters one = count_during([&] { problem.solve(1); });
+        hip_emulator_counters five = count_during([&] { problem.solve(5); });
+        timeline_stop(&problem.hierarchy->timeline);
+        EXPECT_EQ(five.host_synchronizations, one.host_synchronizations);
+        EXPECT_EQ(five.graph_launches, 5 * (2 * LEVELS - 1));
+        // The sweeps alone are over 100 kernels an iteration.
+        EXPECT_LT(one.launches, 25);
+        EXPECT_LT(five.launches, 5 * 25);
+    }
+}
+
+TEST(Schedule, NoSettingChangesABitOfTheResult)
+{
+    auto run = [] {
+        Device device;
+        return std::pair{Problem(device, one_rank(16, 16, 16)).solve(3), std::string(gpu.describe(device))};
+    };
+    auto [usual_residual, usual_description] = run();
+    ASSERT_LT(usual_residual, 0.1);
+    for (auto [name, value] : {std::pair{"ROCHPCG_GPU_BLOCK", "192"},
+                               {"ROCHPCG_GPU_GRAPHS", "0"},
+                               {"ROCHPCG_GPU_INTERLEAVE", "0"}}) {
+        Setting setting(name, value), seed("ROCHPCG_EMULATOR_SEED", "7");
+        auto [residual, description] = run();
+        EXPECT_EQ(residual, usual_residual) << name;
+        EXPECT_NE(description, usual_description) << name;
+    }
+}
+
+TEST(Schedule, GraphsFollowTheirVectorsWhenTheCacheOverflows)
+{
+    Device device;
+    Level level(device, one_rank(8, 8, 8));
+    gpu.shortcuts->sweep_from_zero(level.a, level.b, level.x);
+    std::vector<double> expected = level.read(level.x);
+    for (int round = 0; round < 2; round++) {
+        std::vector<vector *> vectors;
+        for (int i = 0; i < CACHED_GRAPHS + 2; i++) {
+            vectors.push_back(gpu.create_vector(level.a));
+            gpu.shortcuts->sweep_from_zero(level.a, level.b, vectors.back());
+        }
+        for (vector *x : vectors) {
+            EXPECT_EQ(level.read(x), expected);
+            gpu.destroy_vector(x);
+        }
+    }
+}
+
+TEST(Schedule, InterleavedSlicesFollowTheNaturalOrder)
+{
+    Device device;
+    Level level(device, one_rank(16, 16, 16));
+    std::vector<int32_t> rows(4096), slices(slice_count(4096));
+    gpu.sweep_order(level.a, rows.data());
+    gpu_copy_out(device, slices.data(), level.a->stored.slice_order, slices.size() * sizeof(int32_t));
+    for (size_t i = 1; i < slices.size(); i++)
+        EXPECT_LT(rows[slices[i - 1] * SLICE_ROWS], rows[slices[i] * SLICE_ROWS]);
+}
+
+// Stores to pinned memory show how far the device has come.
+TEST(Halo, BuffersAreReadyBeforeTheInteriorWorkIsDone)
+{
+    for (bool device_buffers : {false, true}) {
+        Device device(device_buffers);
+        Level level(device, surrounded_rank(8, 8, 8));
+        auto *passed = static_cast<double *>(gpu_allocate_pinned(device, 2, sizeof(double)));
+        passed[0] = passed[1] = 0;
+        launch_store(level.a->device->queue, &passed[0], 1);
+        gpu.pack(level.a, level.b);
+        launch_store(level.a->device->queue, &passed[1], 1);
+        gpu.halo_buffers(level.a);
+        gpu.unpack(level.a);
+        EXPECT_EQ(passed[0], 1);
+        EXPECT_EQ(passed[1], 0);
+        gpu_release_pinned(device, passed);
+    }
+}
+
+TEST(Halo, CostsNothingWithoutNeighbours)
+{
+    Device device;
+    Level level(device, one_rank(8, 8, 8));
+    hip_emulator_counters count = count_during([&] {
+        gpu.pack(level.a, level.b);
+        gpu.halo_buffers(level.a);
+        gpu.unpack(level.a);
+        gpu.product_rest(level.a, level.x);
+    });
+    EXPECT_EQ(count.host_synchronizations + count.launches, 0);
+}
+
+// By hand, for a box without edges: 26 terms of 12 bytes, and 3.5 other colours' x for each half sweep.
+TEST(Traffic, MatchesTheScheduleOfALargeLevel)
+{
+    const int32_t rows = 1 << 24;
+    int64_t class_starts[9];
+    for (int i = 0; i <= 8; i++)
+        class_starts[i] = rows / 8 * i;
+    int32_t any_slice = 0;
+    matrix a = {};
+    a.stored.rows = rows;
+    a.stored.slice_order = &any_slice;
+    a.class_count = 8;
+    a.class_starts = class_starts;
+    a.lower_terms = a.upper_terms = 13 * int64_t{rows};
+    a.coarse.count = rows / 8;
+
+    const double half = 156, from_zero = half + 32 + 28, backward = half + 21 + 28, residual = 39 + 4 + 7;
+    const double prolong = 4, upper_product = half + 16, forward = from_zero + 8, product = 2 * half + 24;
+    EXPECT_NEAR(gpu.traffic(&a).product_bytes / rows, product, 1);
+    EXPECT_NEAR(gpu.traffic(&a).cycle_bytes / rows,
+                from_zero + 2 * backward + residual + prolong + upper_product + forward, 1);
+    a.rules = RULES_STRICT;
+    EXPECT_NEAR(gpu.traffic(&a).cycle_bytes / rows, 8 + 4 * (product + 56) + product + 4 + prolong, 2);
+}
+
+TEST(Timing, MarksLieInOrderOnTheHostsClock)
+{
+    Device device;
+    Level level(device, one_rank(8, 8, 8));
+    for (int count : {100, 3}) {
+        double start = clock_seconds();
+        for (int i = 0; i < count; i++) {
+            gpu.mark(device);
+            gpu.product_local(level.a, level.b, level.x);
+        }
+        std::vector<double> seconds(count);
+        gpu.read_marks(device, seconds.data());
+        EXPECT_TRUE(std::is_sorted(seconds.begin(), seconds.end()));
+        EXPECT_LT(seconds.front(), seconds.back());
+        EXPECT_GE(seconds.front(), start);
+        EXPECT_LE(seconds.back(), clock_seconds());
+    }
+}
+
+std::string refusal(int index = 0)
+{
+    device_options options = {index, 1, false};
+    message why = {};
+    EXPECT_EQ(gpu.open(&options, &why), nullptr);
+    return why.text;
+}
+
+void expect_in(const std::string &text, const std::string &part)
+{
+    EXPECT_NE(text.find(part), std::string::npos) << text;
+}
+
+TEST(Errors, NoDriver)
+{
+    Setting defect("ROCHPCG_EMULATOR_DEFECT", "no-driver");
+    device_info info;
+    message why;
+    EXPECT_EQ(gpu.list_devices(&info, 1, &why), 0);
+    expect_in(why.text, "no GPU driver");
+    expect_in(refusal(), "no GPU driver");
+}
+
+TEST(Errors, NoSuchDevice)
+{
+    expect_in(refusal(1), "there is no GPU 1");
+    Setting none("ROCHPCG_EMULATOR_DEVICES", "0");
+    expect_in(refusal(), "finds no GPU");
+}
+
+TEST(Errors, NoCodeForTheCard)
+{
+    Setting defect("ROCHPCG_EMULATOR_DEFECT", "no-code");
+    for (const char *part : {"which is gfx000", "built for emulated", "-DGPU_TARGETS=gfx000"})
+        expect_in(refusal(), part);
+
+    EXPECT_TRUE(gpu_targets_cover("gfx908 gfx90a:xnack-", "gfx90a"));
+    EXPECT_TRUE(gpu_targets_cover("gfx1030 gfx103", "gfx103"));
+    EXPECT_TRUE(gpu_targets_cover("gfx9-4-generic", "gfx942"));
+    EXPECT_FALSE(gpu_targets_cover("gfx908 gfx90a", "gfx942"));
+    EXPECT_FALSE(gpu_targets_cover("gfx1030", "gfx103"));
+}
+
+TEST(Errors, BadSettings)
+{
+    for (const char *value : {"0", "100", "1024", "-64", "256k"}) {
+        Setting setting("ROCHPCG_GPU_BLOCK", value);
+        expect_in(refusal(), "ROCHPCG_GPU_BLOCK must be a multiple of 64 up to 512");
+    }
+    Setting setting("ROCHPCG_GPU_GRAPHS", "off");
+    expect_in(refusal(), "ROCHPCG_GPU_GRAPHS must be 0 or 1, not \"off\"");
+}
+
+TEST(Errors, NoMemory)
+{
+    Setting small("ROCHPCG_EMULATOR_MEMORY", "1000000");
+    Device device;
+    EXPECT_EQ(gpu.memory->allocate(device, 2000000), nullptr);
+    gpu.write_scalar(device, SCALAR_RR, 2);
+    EXPECT_EQ(gpu.read_scalar(device, SCALAR_RR), 2);
+
+    auto exhaust = [&] {
+        fault_set_handler(nullptr);
+        Level level(device, one_rank(16, 16, 16));
+    };
+    EXPECT_EXIT(exhaust(), testing::ExitedWithCode(EXIT_CODE_FAULT),
+                "out of GPU memory: 0.001 GB more were needed");
+}
+
+} // namespace
