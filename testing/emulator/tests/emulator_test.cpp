@@ -8,7 +8,10 @@
 #include <mpi.h>
 #endif
 
+#include <sys/mman.h>
+
 #include <cmath>
+#include <iostream>
 #include <numeric>
 #include <vector>
 
@@ -251,7 +254,21 @@ TEST_F(Emulator, StopsAHostReadOfDeviceMemory)
 {
     int *value = upload({7});
     EXPECT_EQ(download(value, 1)[0], 7);
-    EXPECT_DEATH((void)std::fprintf(stderr, "%d", *value), "host code touched device memory");
+    EXPECT_DEATH(std::cerr << *value, "host code touched device memory");
+}
+
+// In a fresh process, where the emulator has yet to ask for its key.
+TEST_F(Emulator, StopsAHostReadWithoutProtectionKeys)
+{
+    testing::GTEST_FLAG(death_test_style) = "threadsafe";
+    const auto read_both_ways = [&] {
+        while (pkey_alloc(0, 0) >= 0) {
+        }
+        int *value = upload({7});
+        std::cerr << "copied " << download(value, 1)[0] << "\n";
+        std::cerr << *value;
+    };
+    EXPECT_DEATH(read_both_ways(), "copied 7.*host code touched device memory");
 }
 
 TEST_F(Emulator, StopsAWritePastABlock)
