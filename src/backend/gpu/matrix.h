@@ -26,6 +26,7 @@ struct matrix {
     /* Once optimized. A class is a stretch of positions whose rows do not depend on each other. */
     enum row_order order;
     enum rules rules;
+    int levels_below;
     int32_t *row_at; /* each position's natural row */
     int32_t class_count;
     int64_t *class_starts;            /* on the host */

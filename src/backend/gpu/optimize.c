@@ -77,6 +77,7 @@ void gpu_optimize(struct matrix *a, const struct matrix *coarse, enum row_order 
     int32_t rows = a->stored.rows;
     a->order = order;
     a->rules = rules;
+    a->levels_below = coarse ? coarse->levels_below + 1 : 0;
     gpu_order_rows(a);
     int32_t *position_of = gpu_allocate(device, rows, sizeof *position_of);
     launch_invert(device->queue, rows, position_of, a->row_at);

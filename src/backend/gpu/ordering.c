@@ -51,12 +51,14 @@ static int32_t finish_search(struct device *device, const struct front_search *s
 }
 
 /* Returns a bound on the places. */
-static int32_t replace_colours_by_places(struct device *device, const struct front_search *search)
+static int32_t replace_colours_by_places(const struct matrix *a, const struct front_search *search)
 {
+    struct device *device = a->device;
+    const int *order = COLOUR_ORDER[a->levels_below < ORDERED_LEVELS ? a->levels_below : ORDERED_LEVELS - 1];
     int32_t count = ORDERED_COLOURS + search->pattern.width;
     int32_t *places = memory_allocate(count, sizeof *places);
     for (int32_t place = 0; place < count; place++)
-        places[place < ORDERED_COLOURS ? COLOUR_ORDER[place] : place] = place;
+        places[place < ORDERED_COLOURS ? order[place] : place] = place;
     int32_t *table = gpu_upload(device, places, count, sizeof *places);
     launch_look_up(device->queue, search->pattern.rows, search->labels, table, search->labels);
     gpu_release(device, table);
@@ -83,7 +85,7 @@ static int32_t label_rows(const struct matrix *a, int32_t *labels)
     }
     int32_t bound = finish_search(device, &search);
     if (search.colours)
-        bound = replace_colours_by_places(device, &search);
+        bound = replace_colours_by_places(a, &search);
 
     if (!symmetric)
         gpu_release(device, search.pattern.columns);
