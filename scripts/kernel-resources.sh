@@ -1,0 +1,103 @@
+#!/usr/bin/env bash
+# Compiles the hot GPU kernels and prints what each uses. Fails if one spills registers or uses scratch memory.
+#
+#   scripts/kernel-resources.sh [TARGET...]        default: gfx90a gfx1030 sm_90
+#
+# The commands are those of a release build. A target whose toolchain is absent is skipped, with a line that
+# says so. The assembly and the compilers' reports stay in build/kernel-resources.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+hot_files=(sparse.hip vector.hip)
+row_format='%-9s %-24s %9s %8s %7s %6s %6s  %s\n'
+
+# Prints "name registers scratch_bytes spills waves loads" for each kernel in AMD's assembly. Loads are the most
+# that one thread has in flight, on a straight reading of the code.
+amd_kernels() {
+    awk '
+        /^_Z[^ ]*:/ { name = $1; sub(/:$/, "", name); flying = 0 }
+        /^\t(global|flat)_load/ { if (++flying > loads[name]) loads[name] = flying }
+        match($0, /vmcnt\([0-9]+/) { left = substr($0, RSTART + 6, RLENGTH - 6) + 0; if (left < flying) flying = left }
+        /^; Occupancy:/ { waves[name] = $3 }
+        /^ +\.name:/ { name = $2 }
+        /^ +\.private_segment_fixed_size:/ { scratch = $2 }
+        /^ +\.sgpr_spill_count:/ { spills = $2 }
+        /^ +\.vgpr_count:/ { registers = $2 }
+        /^ +\.vgpr_spill_count:/ { print name, registers, scratch, spills + $2, waves[name], loads[name] + 0 }' "$1"
+}
+
+# The same from the report of ptxas. A scheduler has 512 registers for each lane, given out in eights.
+nvidia_kernels() {
+    awk '
+        /Function properties for/ { name = $NF }
+        /bytes stack frame/ { scratch = $1; spills = ($5 + $9) / 4 }
+        /Used [0-9]+ registers/ {
+            waves = int(64 / int(($5 + 7) / 8))
+            print name, $5, scratch, spills, (waves < 16 ? waves : 16), "-"
+        }' "$1"
+}
+
+# kernels_of PLATFORM BUILD_FOLDER FILE
+kernels_of() {
+    local command output=$PWD/$2/${3%.hip}
+    command=$(jq -er --arg file "/kernels/$3" \
+        'first(.[] | select(.file | endswith($file))).command | sub(" -o [^ ]+"; "")' "$2/compile_commands.json")
+    if [[ $1 == hip ]]; then
+        sh -c "${command/ -c / -S } --cuda-device-only -o \"\$0\"" "$output.s"
+        amd_kernels "$output.s"
+    else
+        sh -c "$command -Xptxas -v -o \"\$0\"" "$output.o" 2>"$output.txt" || { cat "$output.txt" >&2 && return 1; }
+        nvidia_kernels "$output.txt"
+    fi
+}
+
+# report TARGET FILE, from the lines of kernels_of. Sets status.
+report() {
+    local symbol registers scratch spills waves loads name verdict count=0
+    while read -r symbol registers scratch spills waves loads && [[ $symbol ]]; do
+        name=$(c++filt --no-params "$symbol") verdict=
+        ((scratch == 0 && spills == 0)) || verdict=FAILED status=1
+        # shellcheck disable=SC2059
+        printf "$row_format" "$1" "$name" "$registers" "$scratch" "$spills" "$waves" "$loads" "$verdict"
+        count=$((count + 1))
+    done
+    ((count > 0)) || { echo "$1: FAILED: the compiler's output for $2 names no kernel" && status=1; }
+}
+
+check_target() {
+    local platform=cuda build=build/kernel-resources/$1 file kernels
+    [[ $1 != gfx* ]] || platform=hip
+    mkdir -p "$build"
+    if ! cmake -B "$build" -DHPCG_GPU=$platform -DGPU_TARGETS="$1" -DHPCG_MPI=OFF -DHPCG_OPENMP=OFF \
+        >"$build/cmake.txt" 2>&1; then
+        if grep -qE '(HIP|nvcc) was not found' "$build/cmake.txt"; then
+            echo "$1: SKIPPED: there is no $platform compiler"
+            return
+        fi
+        cat "$build/cmake.txt" >&2
+        exit 1
+    fi
+    for file in "${hot_files[@]}"; do
+        kernels=$(kernels_of $platform "$build" "$file")
+        report "$1" "$file" <<<"$kernels"
+    done
+}
+
+(($#)) || set -- gfx90a gfx1030 sm_90
+for target in "$@"; do
+    if [[ ! $target =~ ^(gfx|sm_)[0-9a-z]+$ ]]; then
+        echo "kernel-resources.sh: '$target' is no target like gfx90a or sm_90" >&2
+        exit 2
+    fi
+done
+
+shopt -s inherit_errexit
+status=0
+# shellcheck disable=SC2059
+printf "$row_format" target kernel registers scratch spills waves loads ''
+for target in "$@"; do
+    check_target "$target"
+done
+echo "Registers and scratch bytes are per thread. Waves are those that fit a SIMD unit or warp scheduler."
+echo "Loads are the most from memory that a thread has in flight."
+exit $status
