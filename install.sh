@@ -116,6 +116,9 @@ read_options() {
     [[ -z $rocm ]] || gpu=hip
     [[ -z $cuda || $gpu =~ auto|cuda ]] || refuse "--with-cuda contradicts --with-rocm or --gpu"
     [[ -z $cuda ]] || gpu=cuda
+    if [[ $gpu == auto && $gpu_targets ]]; then
+        [[ $gpu_targets == gfx* ]] && gpu=hip || gpu=cuda
+    fi
     build=${build:-$root/build/${build_type,,}}
     prefix=${prefix:-$build/rochpcg-install}
 }

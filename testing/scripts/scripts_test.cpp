@@ -69,6 +69,7 @@ TEST_F(Scripts, InstallHandsItsOptionsToCMake)
                  "--with-memmgmt=OFF --with-memdefrag -- -DX=1",
                  {"GPU=hip", "-DROCM_PATH=" + here + "/deps", "MPI_DIR=" + here + "/bin", "AWARE_MPI=ON",
                   "TARGETS=gfx90a;gfx942", "-DX=1"});
+    expect_calls("./install.sh --gpu-targets=gfx90a", {"GPU=hip"});
     expect_calls("./install.sh --with-cuda=deps", {"GPU=cuda", "-DCUDAToolkit_ROOT=" + here + "/deps"});
 }
 
