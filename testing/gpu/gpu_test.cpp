@@ -298,7 +298,7 @@ TEST(Ordering, TheStencilGetsEightColoursInTheTablesOrder)
     Device device;
     Level level(device, one_rank(13, 6, 5));
     std::vector<int32_t> expected, rows(box_rows(&level.shape));
-    for (int colour : COLOUR_ORDER)
+    for (int colour : COLOUR_ORDER[0])
         for (int32_t row = 0; row < box_rows(&level.shape); row++) {
             point p = box_point(&level.shape, row);
             if (p.x % 2 + 2 * (p.y % 2) + 4 * (p.z % 2) == colour)
