@@ -18,7 +18,10 @@ for file in "$@"; do
     files+=("$(realpath -e --relative-to="$root" "$file")")
 done
 cd "$root"
-((${#files[@]})) || mapfile -t files < <(git ls-files --cached --others --exclude-standard)
+if ((${#files[@]} == 0)); then
+    listing=$(git ls-files --cached --others --exclude-standard)
+    mapfile -t files <<<"$listing"
+fi
 
 code=() units=() scripts=()
 for file in "${files[@]}"; do

@@ -16,10 +16,15 @@ namespace
 
 namespace fs = std::filesystem;
 
+std::shared_ptr<json_t> load(const std::string &file)
+{
+    return {json_load_file(file.c_str(), JSON_REJECT_DUPLICATES, nullptr), json_decref};
+}
+
 // `path` names keys and array positions, as in hpcg.kernels.0.name.
 std::string json_at(const std::string &file, const std::string &path)
 {
-    std::shared_ptr<json_t> root(json_load_file(file.c_str(), JSON_REJECT_DUPLICATES, nullptr), json_decref);
+    std::shared_ptr<json_t> root = load(file);
     json_t *value = root.get();
     std::istringstream steps(path);
     for (std::string step; std::getline(steps, step, '.');)
@@ -165,6 +170,35 @@ TEST_F(JsonResult, OfADryRunHasOnlyThePlanAndTheProvenance)
     EXPECT_EQ(at("hpcg"), "absent");
     EXPECT_EQ(at("ranks"), "absent");
     EXPECT_EQ(at("provenance.version"), R"("1.2.3")");
+}
+
+// Adds the path and type of every value, with an array's elements under one path.
+void list_keys(json_t *value, const std::string &path, std::set<std::string> &keys)
+{
+    keys.insert(path + " of type " + std::to_string(json_is_boolean(value) ? JSON_TRUE : json_typeof(value)));
+    for (size_t i = 0; i < json_array_size(value); i++)
+        list_keys(json_array_get(value, i), path + "[]", keys);
+    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
+        list_keys(json_object_iter_value(at), path + "." + json_object_iter_key(at), keys);
+}
+
+TEST(RealRun, StillWritesEveryKeyOfFormat1AndWhatParsersLookFor)
+{
+    Folder folder;
+    Outcome outcome = folder.run(launcher(can_launch(2) ? 2 : 1) + ROCHPCG " 16 16 16 0 --backend=cpu");
+    ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
+    std::set<std::string> promised, written;
+    list_keys(load(TEST_DATA "/result-format-1.json").get(), "", promised);
+    list_keys(load(folder.only("rochpcg_*.json")).get(), "", written);
+    EXPECT_GT(promised.size(), 100U);
+    for (const std::string &key : promised)
+        EXPECT_EQ(written.count(key), 1U) << key;
+
+    EXPECT_EQ(occurrences(outcome.out, "Final"), 1);
+    EXPECT_EQ(lines_of(outcome.out).back().substr(0, 9), "Final  = ");
+    EXPECT_FALSE(holds(outcome.out, "( "));
+    EXPECT_EQ(occurrences(read_file(folder.only("HPCG*")), "PASSED"), 4);
+    EXPECT_EQ(occurrences(read_file(folder.only("hpcg*txt")), "Call [0] Scaled Residual ["), 1);
 }
 
 // While it lives, no file grows past this size, as on a full disk.
