@@ -309,6 +309,14 @@ TEST(Ordering, TheStencilGetsEightColoursInTheTablesOrder)
     EXPECT_EQ(level.a->class_count, 8);
 }
 
+// The figure comes from the matrix-free program behind the iteration counts in docs/gpu.md. Another order on
+// any level changes it, and then those counts need measuring again.
+TEST(Ordering, EachLevelSweepsInTheOrderThatWasSearched)
+{
+    Device device;
+    EXPECT_NEAR(Problem(device, one_rank(32, 32, 32)).solve(10), 1.1031498722e-4, 1e-13);
+}
+
 TEST(Ordering, TheHostDoesNotWaitForEachFront)
 {
     Device device;
