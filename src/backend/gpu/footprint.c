@@ -36,11 +36,12 @@ static double converting_level_bytes(const struct box *box)
     return staged_and_positions + WORD * sliced_terms(box) + bytes_beside_terms(box, true);
 }
 
+/* The sweeps add t, and with a halo each position's boundary row and each boundary row's sum. */
 static double finished_level_bytes(const struct box *box, bool has_coarse_level)
 {
-    double kept_and_boundary_index =
-        (WORD + (generated_size(box).ghosts > 0 ? INDEX : 0)) * generated_size(box).rows;
-    return TERM * sliced_terms(box) + kept_and_boundary_index + bytes_beside_terms(box, has_coarse_level);
+    struct matrix_size size = generated_size(box);
+    double for_sweeps = WORD * (size.rows + size.ghosts) + (size.ghosts > 0 ? INDEX * size.rows : 0);
+    return TERM * sliced_terms(box) + for_sweeps + bytes_beside_terms(box, has_coarse_level);
 }
 
 double gpu_predict_peak_bytes(const struct geometry *geometry)

@@ -2,6 +2,10 @@
 
 #include "backend/gpu/matrix.h"
 
+/* A sweep by depth has thousands of classes. Its graphs would hold memory that is not counted, to speed up a
+   phase that is not timed. */
+enum { MAX_CAPTURED_CLASSES = 256 };
+
 static hipGraphExec_t capture(const struct matrix *a, struct sweep_call call)
 {
     hipStream_t stream = a->device->queue.stream;
@@ -43,7 +47,7 @@ static struct cached_graph *find_or_capture(struct matrix *a, struct sweep_call 
 
 void gpu_run_sweep(struct matrix *a, struct sweep_call call)
 {
-    if (!a->device->tuning.graphs) {
+    if (!a->device->tuning.graphs || a->class_count > MAX_CAPTURED_CLASSES) {
         call.launch(a, call.r, call.x);
         return;
     }

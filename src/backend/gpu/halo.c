@@ -91,6 +91,7 @@ void gpu_reorder_halo(struct matrix *a, const int32_t *position_of)
         return;
     launch_look_up(queue, boundary->count, boundary->positions, position_of, boundary->positions);
     boundary->index_of = gpu_allocate_no_indices(a->device, a->stored.rows);
+    boundary->sums = gpu_allocate(a->device, boundary->count, sizeof(double));
     launch_invert(queue, boundary->count, boundary->index_of, boundary->positions);
 }
 
@@ -104,9 +105,9 @@ void gpu_destroy_halo(struct matrix *a)
         GPU_CHECK(hipEventDestroy(halo->packed));
         GPU_CHECK(hipEventDestroy(halo->arrived));
     }
-    void *blocks[] = {boundary->positions, boundary->index_of,   boundary->starts,
-                      boundary->slots,     boundary->values,     boundary->ghosts,
-                      halo->ghost_columns, halo->send_positions, halo->send};
+    void *blocks[] = {boundary->positions,  boundary->index_of, boundary->starts, boundary->slots,
+                      boundary->values,     boundary->ghosts,   boundary->sums,   halo->ghost_columns,
+                      halo->send_positions, halo->send};
     for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
         gpu_release(a->device, blocks[i]);
     gpu_release_pinned(a->device, halo->pinned_send);

@@ -18,8 +18,10 @@ void gpu_product_rest(struct matrix *a, struct vector *y)
 
 static void launch_plain_sweep(const struct matrix *a, const double *r, double *x)
 {
+    launch_ghost_sums(a->device->queue, &a->stored);
     for (int32_t index = 0; index < a->class_count; index++)
         launch_relax(a->device->queue, &a->stored, class_span(a, index), r, x);
+    launch_ghost_sums(a->device->queue, &a->stored);
     for (int32_t index = a->class_count - 1; index >= 0; index--)
         launch_relax(a->device->queue, &a->stored, class_span(a, index), r, x);
 }
@@ -63,6 +65,7 @@ static void launch_sweep_from_zero(const struct matrix *a, const double *r, doub
 
 static void launch_sweep_rest(const struct matrix *a, const double *r, double *x)
 {
+    launch_ghost_sums(a->device->queue, &a->stored);
     for (int32_t index = 0; index < a->class_count; index++)
         launch_forward(a->device->queue, &a->stored, class_span(a, index), r, a->kept, x);
     launch_backward_half(a, x);

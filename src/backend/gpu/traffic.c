@@ -10,7 +10,7 @@ struct volumes {
     double rows, points;   /* counts */
     double lower, upper;   /* one pass over the part, with padding and slice starts */
     double ghost;          /* one pass over H and g */
-    double boundary_index; /* one pass over index_of */
+    double boundary_index; /* one pass over index_of, and writing and reading the sums */
     double exchange;       /* packing, and both buffers once more */
     double earlier, later; /* the other classes' x, over the launches of a half sweep */
 };
@@ -25,7 +25,8 @@ static struct volumes volumes_of(const struct matrix *a)
         .upper = TERM * (double)a->upper_terms + starts,
         .ghost = TERM * (double)a->halo.term_count +
                  WORD * ((double)a->stored.boundary.count + a->halo.ghost_count),
-        .boundary_index = a->stored.boundary.count > 0 ? INDEX * rows : 0,
+        .boundary_index =
+            a->stored.boundary.count > 0 ? INDEX * rows + 2.0 * WORD * a->stored.boundary.count : 0,
         .exchange = (INDEX + 3.0 * WORD) * a->halo.send_count + WORD * (double)a->halo.ghost_count,
     };
     for (int32_t index = 0; index < a->class_count; index++) {

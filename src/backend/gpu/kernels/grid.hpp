@@ -24,6 +24,8 @@ void launch_blocks(const char *name, void (*kernel)(Parameters...), queue queue,
 {
     if (blocks == 0)
         return;
+    // Since ROCm 7 an error stays until it is read, and MPI may have left a harmless one.
+    (void)hipGetLastError();
     hipLaunchKernelGGL(kernel, dim3(static_cast<unsigned>(blocks)), dim3(threads), 0, queue.stream,
                        static_cast<Parameters>(arguments)...);
     gpu_check(hipGetLastError(), name);

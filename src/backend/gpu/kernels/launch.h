@@ -24,6 +24,8 @@ struct queue {
 void launch_product(struct queue queue, const struct stored_matrix *a, const double *x, double *y);
 /* y += H g */
 void launch_ghost_product(struct queue queue, const struct stored_matrix *a, double *y);
+/* Sets boundary.sums, from which launch_forward and launch_relax take H g. */
+void launch_ghost_sums(struct queue queue, const struct stored_matrix *a);
 /* u = U x */
 void launch_upper_product(struct queue queue, const struct stored_matrix *a, const double *x, double *u);
 /* t = r - L x, x = t / D */

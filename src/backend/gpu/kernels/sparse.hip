@@ -69,10 +69,16 @@ static __device__ inline int32_t boundary_index(const boundary_rows &boundary, i
 static __device__ inline double ghost_sum(const boundary_rows &boundary, int32_t index)
 {
     double sum = 0;
-    if (index != NO_INDEX)
-        for (int64_t term = boundary.starts[index]; term < boundary.starts[index + 1]; term++)
-            sum += boundary.values[term] * boundary.ghosts[boundary.slots[term]];
+    for (int64_t term = boundary.starts[index]; term < boundary.starts[index + 1]; term++)
+        sum += boundary.values[term] * boundary.ghosts[boundary.slots[term]];
     return sum;
+}
+
+// The same from a pass of its own. Within a sweep, the loop of one boundary row would hold up its whole
+// block.
+static __device__ inline double stored_ghost_sum(const boundary_rows &boundary, int32_t index)
+{
+    return index == NO_INDEX ? 0 : boundary.sums[index];
 }
 
 // Slices of all classes take turns as their rows do in the natural order. Then the parts of x that the
@@ -115,6 +121,13 @@ ROW_KERNEL void ghost_product(boundary_rows boundary, double *y)
         y[boundary.positions[index]] += ghost_sum(boundary, index);
 }
 
+ROW_KERNEL void ghost_sums(boundary_rows boundary)
+{
+    int32_t index = thread_number();
+    if (index < boundary.count)
+        boundary.sums[index] = ghost_sum(boundary, index);
+}
+
 // 16 bytes: x, u.
 ROW_KERNEL void upper_product(stored_matrix a, const double *x, double *u)
 {
@@ -142,9 +155,10 @@ ROW_KERNEL void forward(stored_matrix a, span span, const double *r, double *t, 
     if (!find_position(span, i))
         return;
     int32_t index = boundary_index(a.boundary, i);
+    Terms lower = terms_of(a.lower, i);
     double rhs = GPU_STREAM_LOAD(r + i), diagonal = GPU_STREAM_LOAD(a.diagonal + i), u = t[i];
-    double rest = rhs - times(terms_of(a.lower, i), x);
-    rest -= ghost_sum(a.boundary, index);
+    double known = rhs - stored_ghost_sum(a.boundary, index);
+    double rest = known - times(lower, x);
     t[i] = rest;
     x[i] = (rest - u) / diagonal;
 }
@@ -168,8 +182,8 @@ ROW_KERNEL void relax(stored_matrix a, span span, const double *r, double *x)
     int32_t index = boundary_index(a.boundary, i);
     Terms lower = terms_of(a.lower, i), upper = terms_of(a.upper, i);
     double rhs = GPU_STREAM_LOAD(r + i), diagonal = GPU_STREAM_LOAD(a.diagonal + i);
-    double local = times(lower, x) + times(upper, x);
-    x[i] = (rhs - local - ghost_sum(a.boundary, index)) / diagonal;
+    double known = rhs - stored_ghost_sum(a.boundary, index);
+    x[i] = (known - times(lower, x) - times(upper, x)) / diagonal;
 }
 
 // 32 bytes for a coarse point: two positions, r, t, coarse r; and x.
@@ -225,6 +239,11 @@ void launch_product(queue queue, const stored_matrix *a, const double *x, double
 void launch_ghost_product(queue queue, const stored_matrix *a, double *y)
 {
     LAUNCH_ROWS(ghost_product, queue, a->boundary.count, a->boundary, y);
+}
+
+void launch_ghost_sums(queue queue, const stored_matrix *a)
+{
+    LAUNCH_ROWS(ghost_sums, queue, a->boundary.count, a->boundary);
 }
 
 void launch_upper_product(queue queue, const stored_matrix *a, const double *x, double *u)

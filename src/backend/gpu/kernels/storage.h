@@ -42,6 +42,7 @@ struct boundary_rows {
     int32_t *slots; /* into ghosts */
     double *values;
     double *ghosts;
+    double *sums; /* H g, for the sweeps */
 };
 
 struct stored_matrix {
