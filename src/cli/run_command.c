@@ -51,12 +51,14 @@ static int measure(const struct planned_run *planned, const struct provenance *p
     struct rank_result *ranks = gather_ranks(&planned->site, &result);
     struct run run = {
         .plan = plan, .provenance = provenance, .result = &result, .rank_count = comm_size(), .ranks = ranks};
+    run.findings = json_array();
     struct message why;
     bool written = comm_agree(!report || run_report_write(report, &run, &why), &why);
     if (report)
         run_report_conclude(report, &run);
 
     int exit_code = result.valid || plan->has_tolerance ? EXIT_CODE_OK : EXIT_CODE_INVALID;
+    json_decref(run.findings);
     memory_free(ranks);
     result_free(&result);
     return written ? exit_code : command_fails(EXIT_CODE_FAULT, &why);

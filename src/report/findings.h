@@ -6,6 +6,9 @@
 #include <jansson.h>
 #include <stdio.h>
 
+/* The kind that sums up the list, and so stays its last. */
+#define FINDING_GAP_TO_LIMIT "gap_to_limit"
+
 /* `kind` is a fixed word for scripts, such as slow_link. */
 void findings_add(json_t *findings, const char *kind, const int *ranks, int rank_count,
                   const struct message *text);

@@ -103,6 +103,8 @@ json_t *run_json(const struct run *run)
         hpcg_json_fill(tree_put_object(root, "hpcg"), run);
         fill_ranks(tree_put_array(root, "ranks"), run);
     }
+    if (run->findings)
+        json_object_set(root, "findings", run->findings);
     fill_provenance(tree_put_object(root, "provenance"), run->provenance);
     return root;
 }

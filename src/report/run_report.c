@@ -94,6 +94,7 @@ void run_report_conclude(const struct run_report *report, const struct run *run)
     putchar('\n');
     summary_print_traffic(stdout, run->result);
     putchar('\n');
+    findings_print(stdout, run->findings);
     verdict_print(stdout, run);
     /* Without the folder, whose name might hold a word that scripts search for. */
     if (report->has_text_file)

@@ -6,6 +6,7 @@
 #include "benchmark/result.h"
 #include "machine/provenance.h"
 #include "machine/rank_info.h"
+#include "report/findings.h"
 
 struct rank_result {
     struct rank_info info;
@@ -18,6 +19,7 @@ struct run {
     const struct result *result; /* NULL for a dry run, and then so is `ranks` */
     int rank_count;
     const struct rank_result *ranks;
+    json_t *findings; /* NULL for a dry run. Later measurements add theirs with findings_add */
 };
 
 /* Creates the folder if need be, claims file names that no other run has, and starts the log. `json_path` may
@@ -32,7 +34,7 @@ struct observer run_report_observer(struct run_report *report);
  */
 bool run_report_write(struct run_report *report, const struct run *run, struct message *why);
 
-/* Prints the verdict and the summary, with which standard output ends. */
+/* Prints the findings, the verdict and the summary, with which standard output ends. */
 void run_report_conclude(const struct run_report *report, const struct run *run);
 
 void run_report_close(struct run_report *report);
