@@ -1,0 +1,110 @@
+/* Linked in place of cpu_backend (--wrap): the CPU back end with the fault that TEST_FAULT names. */
+#include "backend/backend.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+const struct backend *__real_cpu_backend(void);
+const struct backend *__wrap_cpu_backend(void);
+
+#define SOUND (__real_cpu_backend())
+
+/* Room for any vector of the tests' sizes. */
+static double values[32 * 32 * 32];
+
+/* One more term in the first row, with no mirror. */
+static void unsymmetric_product(struct matrix *a, const struct vector *x, struct vector *y)
+{
+    SOUND->product_local(a, x, y);
+    SOUND->read_vector(x, values);
+    double extra = 5 * (values[1] - values[2]); /* 0 for a vector of ones */
+    SOUND->read_vector(y, values);
+    values[0] += extra;
+    SOUND->write_vector(y, values);
+}
+
+static void skipped_sweep(struct matrix *a, const struct vector *r, struct vector *x)
+{
+    (void)a, (void)r, (void)x;
+}
+
+/* Still symmetric, and converges faster than HPCG's smoother may. */
+static void doubled_sweep(struct matrix *a, const struct vector *r, struct vector *x)
+{
+    SOUND->sweep(a, r, x);
+    SOUND->sweep(a, r, x);
+}
+
+/* Loosens the tolerance if it goes unnoticed in the reference phase. */
+static void skipped_prolongation(struct matrix *a, const struct vector *coarse_x, struct vector *x)
+{
+    (void)a, (void)coarse_x, (void)x;
+}
+
+static void lost_halo(struct matrix *a)
+{
+    SOUND->halo_buffers(a).receive[0] = 0;
+}
+
+static void swapped_halo(struct matrix *a)
+{
+    double *received = SOUND->halo_buffers(a).receive, first = received[0];
+    received[0] = received[3];
+    received[3] = first;
+}
+
+static int sets_ended;
+
+/* Marks are read once after each timed set. */
+static void count_sets(struct device *device, double *seconds)
+{
+    (void)device, (void)seconds;
+    sets_ended++;
+}
+
+static void no_mark(struct device *device)
+{
+    (void)device;
+}
+
+static void nan_in_second_set(struct vector *r, struct ratio factor, const struct vector *y,
+                              enum scalar result)
+{
+    factor.sign = sets_ended == 1 ? NAN : factor.sign;
+    SOUND->shortcuts->update_with_norm(r, factor, y, result);
+}
+
+static bool wanted(const char *fault)
+{
+    const char *name = getenv("TEST_FAULT");
+    return name && strcmp(name, fault) == 0;
+}
+
+const struct backend *__wrap_cpu_backend(void)
+{
+    static struct backend table;
+    static struct shortcuts shortcuts;
+    table = *SOUND;
+    shortcuts = *table.shortcuts;
+    table.shortcuts = &shortcuts;
+    if (wanted("unsymmetric_product"))
+        table.product_local = unsymmetric_product;
+    if (wanted("skipped_sweep"))
+        shortcuts.sweep_rest = skipped_sweep;
+    if (wanted("doubled_sweep"))
+        table.sweep = doubled_sweep;
+    if (wanted("skipped_prolongation"))
+        table.prolong = skipped_prolongation;
+    if (wanted("lost_halo"))
+        table.unpack = lost_halo;
+    if (wanted("swapped_halo"))
+        table.unpack = swapped_halo;
+    if (wanted("nan_in_second_set")) {
+        table.asynchronous = true;
+        table.mark = no_mark;
+        table.read_marks = count_sets;
+        shortcuts.update_with_norm = nan_in_second_set;
+    }
+    return &table;
+}
