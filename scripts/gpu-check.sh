@@ -102,7 +102,7 @@ build_all() {
     [[ ! -f $root/build/kit/kit.cmake ]] || kit=(-C "$root/build/kit/kit.cmake")
     attempt configure 60 cmake "${kit[@]}" -S "$root" -B "$build" -DBUILD_TEST=ON -DHPCG_GPU="$gpu" \
         "${cmake_options[@]}" && platform=$(sed -n 's/^-- GPU back end: //p' "$folder/log.txt")
-    [[ ${platform-} != off* ]] || trouble="no GPU was found; name its kind with --gpu"
+    [[ ${platform-} != off* ]] || trouble="no GPU toolkit was found"
     record "${platform-}"
     [[ -z $trouble ]] || return
     attempt build 240 cmake --build "$build" --parallel "$(nproc)" --target rochpcg
