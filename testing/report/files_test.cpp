@@ -53,7 +53,7 @@ TEST_F(JsonResult, HoldsThePlanTheRanksAndTheProvenance)
                           R"("bytes_per_rank":18000000.0,"memory_bytes":0.0})");
     EXPECT_EQ(at("ranks.1"), R"({"rank":1,"host":"node2","device":"Card","device_index":1,)"
                              R"("pci_address":"0000:c2:00.0","cpus":"4-6","numa_node":1,"threads":3,)"
-                             R"("compute_seconds":9.5,"wait_seconds":0.5})");
+                             R"("cores":1.5,"node_gpus":4,"compute_seconds":9.5,"wait_seconds":0.5})");
     EXPECT_EQ(at("ranks.2"), "absent");
     EXPECT_EQ(at("provenance"), R"({"version":"1.2.3","commit":"abc123","compiler":"GNU 12",)"
                                 R"("mpi_library":"Some MPI 4","driver":"none","kernels":"plain",)"
