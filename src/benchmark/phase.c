@@ -1,8 +1,11 @@
 #include "benchmark/phase.h"
 
 #include "base/clock.h"
+#include "trace/trace.h"
 
 #include <math.h>
+
+_Static_assert(REGION_BANDWIDTH + PHASE_TIMED_SETS == REGION_TIMED_SETS, "each phase has its region");
 
 void phase_notify(const struct benchmark *benchmark, struct progress progress)
 {
@@ -21,6 +24,7 @@ void phase_begin(struct benchmark *benchmark, enum phase phase)
     benchmark->phase = phase;
     phase_notify(benchmark, (struct progress){.kind = PROGRESS_PHASE_BEGUN});
     comm_barrier();
+    trace_enter(REGION_BANDWIDTH + phase);
     benchmark->phase_start_seconds = clock_seconds();
 }
 
@@ -44,6 +48,7 @@ double phase_end(const struct benchmark *benchmark)
     /* The next phase starts together, so the wait for the slowest rank belongs to this one. */
     comm_barrier();
     double seconds = phase_seconds(benchmark);
+    trace_leave_at_checkpoint();
     phase_notify(benchmark, (struct progress){.kind = PROGRESS_PHASE_ENDED, .seconds = seconds});
     return seconds;
 }

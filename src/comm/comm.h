@@ -41,5 +41,11 @@ void comm_broadcast_from(int root, void *data, size_t bytes);
 void comm_gather(const void *record, size_t bytes, void *all);
 void comm_node_allgather(const void *record, size_t bytes, void *all);
 
+/* Copies the sender's data over rank 0's. Only those two need call it. */
+void comm_hand_to_first(int sender, void *data, size_t bytes);
+
+/* What to add to this rank's clock_nanoseconds to get rank 0's. Exactly 0 where both read the same clock. */
+int64_t comm_clock_offset_nanoseconds(void);
+
 /* True if every rank is ok. Otherwise every rank gets the lowest failing rank's message, for one to print. */
 bool comm_agree(bool ok, struct message *why);

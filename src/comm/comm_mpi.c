@@ -3,6 +3,7 @@
 #include "base/exit_code.h"
 #include "base/fault.h"
 #include "comm/mpi_group.h"
+#include "trace/trace.h"
 
 #include <limits.h>
 #include <math.h>
@@ -111,16 +112,45 @@ const char *comm_library(void)
     return version;
 }
 
+/* A trace knows only the whole job's communicator. Among other ranks a collective is just a region. */
+static void begin_collective(enum region region, const struct place *place, size_t sent_bytes)
+{
+    if (!trace_is_on())
+        return;
+    record_enter(region);
+    if (place == &world)
+        record_mpi(EVENT_COLLECTIVE_BEGIN, (struct traced_message){.bytes = sent_bytes});
+}
+
+static void end_collective(const struct place *place, int root, size_t received_bytes)
+{
+    if (!trace_is_on())
+        return;
+    if (place == &world)
+        record_mpi(EVENT_COLLECTIVE_END, (struct traced_message){.peer = root, .bytes = received_bytes});
+    record_leave();
+}
+
 void comm_barrier(void)
 {
+    begin_collective(REGION_MPI_BARRIER, group, 0);
     MPI_Barrier(group->comm);
+    end_collective(group, NO_ROOT, 0);
+}
+
+/* Of values that have 8 bytes each. */
+static void allreduce(const void *values, void *results, int count, MPI_Datatype type, MPI_Op operation)
+{
+    begin_collective(REGION_MPI_ALLREDUCE, group, count * sizeof(double));
+    MPI_Allreduce(values, results, count, type, operation, group->comm);
+    end_collective(group, NO_ROOT, count * sizeof(double));
 }
 
 static double reduce(double value, MPI_Op operation)
 {
     double result = value;
     if (group->size > 1)
-        MPI_Allreduce(&value, &result, 1, MPI_DOUBLE, operation, group->comm);
+        allreduce(&value, &result, 1, MPI_DOUBLE, operation);
     return result;
 }
 
@@ -140,14 +170,14 @@ double comm_max(double value)
         return value;
     /* MPI_MAX may drop a NaN. */
     double mine[2] = {value, isnan(value) ? 1 : 0}, all[2];
-    MPI_Allreduce(mine, all, 2, MPI_DOUBLE, MPI_MAX, group->comm);
+    allreduce(mine, all, 2, MPI_DOUBLE, MPI_MAX);
     return all[1] > 0 ? NAN : all[0];
 }
 
 int64_t comm_sum_count(int64_t count)
 {
     int64_t sum;
-    MPI_Allreduce(&count, &sum, 1, MPI_INT64_T, MPI_SUM, group->comm);
+    allreduce(&count, &sum, 1, MPI_INT64_T, MPI_SUM);
     return sum;
 }
 
@@ -160,16 +190,35 @@ static int byte_count(size_t bytes)
 
 void comm_broadcast_from(int root, void *data, size_t bytes)
 {
-    if (group->size > 1)
-        MPI_Bcast(data, byte_count(bytes), MPI_BYTE, root, group->comm);
+    if (group->size == 1)
+        return;
+    begin_collective(REGION_MPI_BCAST, group, group->rank == root ? bytes : 0);
+    MPI_Bcast(data, byte_count(bytes), MPI_BYTE, root, group->comm);
+    end_collective(group, root, group->rank == root ? 0 : bytes);
 }
 
 void comm_gather(const void *record, size_t bytes, void *all)
 {
+    begin_collective(REGION_MPI_GATHER, group, bytes);
     MPI_Gather(record, byte_count(bytes), MPI_BYTE, all, byte_count(bytes), MPI_BYTE, 0, group->comm);
+    end_collective(group, 0, group->rank == 0 ? group->size * bytes : 0);
 }
 
 void comm_node_allgather(const void *record, size_t bytes, void *all)
 {
+    trace_enter(REGION_MPI_ALLGATHER);
     MPI_Allgather(record, byte_count(bytes), MPI_BYTE, all, byte_count(bytes), MPI_BYTE, node.comm);
+    trace_leave();
+}
+
+void comm_hand_to_first(int sender, void *data, size_t bytes)
+{
+    /* The sender waits to be asked, so that messages do not pile up on rank 0. */
+    if (sender > 0 && group->rank == 0)
+        MPI_Sendrecv(NULL, 0, MPI_BYTE, sender, TAG_HANDOVER, data, byte_count(bytes), MPI_BYTE, sender,
+                     TAG_HANDOVER, group->comm, MPI_STATUS_IGNORE);
+    if (sender > 0 && group->rank == sender) {
+        MPI_Recv(NULL, 0, MPI_BYTE, 0, TAG_HANDOVER, group->comm, MPI_STATUS_IGNORE);
+        MPI_Send(data, byte_count(bytes), MPI_BYTE, 0, TAG_HANDOVER, group->comm);
+    }
 }

@@ -3,12 +3,11 @@
 #include "base/fault.h"
 #include "base/memory.h"
 #include "comm/mpi_group.h"
+#include "trace/trace.h"
 
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { TAG_QUESTIONS = 1, TAG_HALO };
 
 struct exchange {
     const struct peers *sends, *receives;
@@ -75,7 +74,9 @@ static int compare_senders(const void *left, const void *right)
 
 int64_t *exchange_questions(const struct peers *asked, const int64_t *questions, struct peers *askers)
 {
+    trace_enter(REGION_FIND_NEIGHBOURS);
     struct inbox inbox = trade_letters(asked, questions);
+    trace_leave();
     qsort(inbox.letters, inbox.count, sizeof *inbox.letters, compare_senders);
 
     *askers = (struct peers){inbox.count, memory_allocate(inbox.count, sizeof(int)),
@@ -109,19 +110,52 @@ void exchange_destroy(struct exchange *exchange)
     memory_free(exchange);
 }
 
+/* Receives come first among the requests. */
+static void record_request(const struct exchange *exchange, int request, bool complete)
+{
+    bool is_send = request >= exchange->receives->count;
+    const struct peers *peers = is_send ? exchange->sends : exchange->receives;
+    int peer = is_send ? request - exchange->receives->count : request;
+    enum event_kind posted = is_send ? EVENT_SEND_POSTED : EVENT_RECEIVE_POSTED;
+    enum event_kind completed = is_send ? EVENT_SEND_COMPLETE : EVENT_RECEIVE_COMPLETE;
+    record_mpi(complete ? completed : posted,
+               (struct traced_message){peers->ranks[peer], TAG_HALO, request,
+                                       share_of(peers, peer) * sizeof(double)});
+}
+
+static void enter_posting(const struct exchange *exchange, enum region region, int request)
+{
+    if (trace_is_on()) {
+        record_enter(region);
+        record_request(exchange, request, false);
+    }
+}
+
 void exchange_start(struct exchange *exchange, const double *send, double *receive)
 {
     const struct peers *from = exchange->receives, *to = exchange->sends;
-    MPI_Request *request = exchange->requests;
-    for (int i = 0; i < from->count; i++)
+    for (int i = 0; i < from->count; i++) {
+        enter_posting(exchange, REGION_MPI_IRECV, i);
         MPI_Irecv(receive + from->offsets[i], share_of(from, i), MPI_DOUBLE, from->ranks[i], TAG_HALO,
-                  comm_group(), request++);
-    for (int i = 0; i < to->count; i++)
+                  comm_group(), &exchange->requests[i]);
+        trace_leave();
+    }
+    for (int i = 0; i < to->count; i++) {
+        enter_posting(exchange, REGION_MPI_ISEND, from->count + i);
         MPI_Isend(send + to->offsets[i], share_of(to, i), MPI_DOUBLE, to->ranks[i], TAG_HALO, comm_group(),
-                  request++);
+                  &exchange->requests[from->count + i]);
+        trace_leave();
+    }
 }
 
 void exchange_finish(struct exchange *exchange)
 {
-    MPI_Waitall(exchange->receives->count + exchange->sends->count, exchange->requests, MPI_STATUSES_IGNORE);
+    int count = exchange->receives->count + exchange->sends->count;
+    trace_enter(REGION_MPI_WAITALL);
+    MPI_Waitall(count, exchange->requests, MPI_STATUSES_IGNORE);
+    if (trace_is_on()) {
+        for (int request = 0; request < count; request++)
+            record_request(exchange, request, true);
+        record_leave();
+    }
 }

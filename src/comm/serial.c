@@ -94,6 +94,16 @@ void comm_node_allgather(const void *record, size_t bytes, void *all)
     memcpy(all, record, bytes);
 }
 
+void comm_hand_to_first(int sender, void *data, size_t bytes)
+{
+    (void)sender, (void)data, (void)bytes;
+}
+
+int64_t comm_clock_offset_nanoseconds(void)
+{
+    return 0;
+}
+
 int64_t *exchange_questions(const struct peers *asked, const int64_t *questions, struct peers *askers)
 {
     (void)asked, (void)questions;

@@ -2,10 +2,38 @@
 
 #include "base/clock.h"
 
-static const struct backend *begin(struct level *level, enum kernel kernel)
+_Static_assert((int)REGION_LEVELS == (int)LEVELS, "each level has its own regions");
+
+static const struct backend *charge(struct level *level, enum kernel kernel)
 {
     timeline_charge(&level->hierarchy->timeline, (int)kernel + (kernel == KERNEL_MG ? level->depth : 0));
     return level->hierarchy->backend;
+}
+
+/* Every operation stands between begin and end. */
+static const struct backend *begin(struct level *level, enum kernel kernel, enum region region)
+{
+    const struct backend *backend = charge(level, kernel);
+    if (trace_is_on()) {
+        record_enter(region);
+        timeline_label(&level->hierarchy->timeline, record_gpu_twin());
+    }
+    return backend;
+}
+
+static void end(struct level *level)
+{
+    if (trace_is_on()) {
+        timeline_label(&level->hierarchy->timeline, NO_GPU_VISIT);
+        record_leave();
+    }
+}
+
+/* While the host waits for other ranks, the device's time belongs to no operation. */
+static void set_waiting(struct hierarchy *hierarchy, bool waiting)
+{
+    if (trace_is_on())
+        timeline_label(&hierarchy->timeline, waiting ? NO_GPU_VISIT : record_gpu_twin());
 }
 
 static bool takes_shortcuts(const struct level *level)
@@ -20,8 +48,10 @@ static bool has_halo(const struct level *level)
 
 static void post_messages(struct level *level)
 {
+    trace_enter(REGION_HALO_POST + level->depth);
     struct halo_buffers buffers = level->hierarchy->backend->halo_buffers(level->a);
     exchange_start(level->exchange, buffers.send, buffers.receive);
+    trace_leave();
 }
 
 /* Work between start_halo and finish_halo overlaps the exchange. The host posts the messages before it does
@@ -31,7 +61,9 @@ static void start_halo(struct level *level, const struct vector *x)
     const struct backend *backend = level->hierarchy->backend;
     if (!has_halo(level))
         return;
+    trace_enter(REGION_HALO_PACK + level->depth);
     backend->pack(level->a, x);
+    trace_leave();
     if (!backend->asynchronous)
         post_messages(level);
 }
@@ -42,25 +74,34 @@ static void finish_halo(struct level *level)
     struct timeline *timeline = &level->hierarchy->timeline;
     if (!has_halo(level))
         return;
+    set_waiting(level->hierarchy, true);
     if (backend->asynchronous)
         post_messages(level);
+    trace_enter(REGION_HALO_WAIT + level->depth);
     double start = clock_seconds();
     exchange_finish(level->exchange);
     if (timeline->running)
         timeline->halo_wait_seconds += clock_seconds() - start;
+    trace_leave();
+    trace_enter(REGION_HALO_UNPACK + level->depth);
     backend->unpack(level->a);
+    trace_leave();
+    set_waiting(level->hierarchy, false);
 }
 
 static void sum_over_ranks(struct hierarchy *hierarchy, enum scalar scalar)
 {
     if (comm_size() == 1)
         return;
+    set_waiting(hierarchy, true);
+    trace_enter(REGION_GLOBAL_SUM);
     double local = hierarchy->backend->read_scalar(hierarchy->device, scalar);
     double start = clock_seconds();
     double sum = comm_sum(local);
     if (hierarchy->timeline.running)
         hierarchy->timeline.allreduce_seconds += clock_seconds() - start;
     hierarchy->backend->write_scalar(hierarchy->device, scalar, sum);
+    trace_leave();
 }
 
 static void settle_norm(struct hierarchy *hierarchy)
@@ -72,41 +113,47 @@ static void settle_norm(struct hierarchy *hierarchy)
 
 void ops_copy(struct level *level, struct vector *to, const struct vector *from)
 {
-    begin(level, KERNEL_WAXPBY)->copy(to, from);
+    begin(level, KERNEL_WAXPBY, REGION_COPY)->copy(to, from);
+    end(level);
 }
 
 void ops_combine(struct level *level, struct vector *w, const struct vector *x, struct ratio factor,
                  const struct vector *y)
 {
-    begin(level, KERNEL_WAXPBY)->combine(w, x, factor, y);
+    begin(level, KERNEL_WAXPBY, REGION_WAXPBY)->combine(w, x, factor, y);
+    end(level);
 }
 
 void ops_dot(struct level *level, const struct vector *x, const struct vector *y, enum scalar result)
 {
-    begin(level, KERNEL_DDOT)->dot(x, y, result);
+    begin(level, KERNEL_DDOT, REGION_DOT)->dot(x, y, result);
     if (result == SCALAR_RR)
         level->hierarchy->norm_is_local = false;
     settle_norm(level->hierarchy);
     sum_over_ranks(level->hierarchy, result);
+    end(level);
 }
 
 void ops_update_residual(struct level *level, struct vector *r, struct ratio factor, const struct vector *y)
 {
-    const struct backend *backend = begin(level, KERNEL_WAXPBY);
+    const struct backend *backend = begin(level, KERNEL_WAXPBY, REGION_UPDATE_RESIDUAL);
     if (takes_shortcuts(level)) {
         backend->shortcuts->update_with_norm(r, factor, y, SCALAR_RR);
     } else {
         backend->combine(r, r, factor, y);
-        begin(level, KERNEL_DDOT)->dot(r, r, SCALAR_RR);
+        charge(level, KERNEL_DDOT)->dot(r, r, SCALAR_RR);
     }
     level->hierarchy->norm_is_local = true;
+    end(level);
 }
 
 double ops_read(struct level *level, enum scalar scalar)
 {
-    const struct backend *backend = begin(level, KERNEL_DDOT);
+    const struct backend *backend = begin(level, KERNEL_DDOT, REGION_READ_SCALAR);
     settle_norm(level->hierarchy);
-    return backend->read_scalar(level->hierarchy->device, scalar);
+    double value = backend->read_scalar(level->hierarchy->device, scalar);
+    end(level);
+    return value;
 }
 
 static void multiply(struct level *level, const struct vector *x, struct vector *y)
@@ -120,44 +167,14 @@ static void multiply(struct level *level, const struct vector *x, struct vector 
 
 void ops_product(struct level *level, const struct vector *x, struct vector *y)
 {
-    begin(level, KERNEL_SPMV);
+    begin(level, KERNEL_SPMV, REGION_SPMV + level->depth);
     multiply(level, x, y);
+    end(level);
 }
 
-void ops_smooth_from_zero(struct level *level, const struct vector *r, struct vector *x)
+static void smooth(struct level *level, const struct vector *r, struct vector *x)
 {
-    const struct backend *backend = begin(level, KERNEL_MG);
-    if (takes_shortcuts(level)) {
-        backend->shortcuts->sweep_from_zero(level->a, r, x);
-    } else {
-        backend->zero(x);
-        ops_smooth(level, r, x);
-    }
-}
-
-void ops_restrict_residual(struct level *level, const struct vector *r, const struct vector *x,
-                           struct vector *coarse_r)
-{
-    const struct backend *backend = begin(level, KERNEL_MG);
-    if (takes_shortcuts(level)) {
-        start_halo(level, x);
-        backend->shortcuts->coarse_residual_local(level->a, r, x, coarse_r);
-        finish_halo(level);
-        backend->shortcuts->coarse_residual_rest(level->a, coarse_r);
-    } else {
-        multiply(level, x, level->az);
-        backend->restrict_difference(level->a, r, level->az, coarse_r);
-    }
-}
-
-void ops_prolong(struct level *level, const struct vector *coarse_x, struct vector *x)
-{
-    begin(level, KERNEL_MG)->prolong(level->a, coarse_x, x);
-}
-
-void ops_smooth(struct level *level, const struct vector *r, struct vector *x)
-{
-    const struct backend *backend = begin(level, KERNEL_MG);
+    const struct backend *backend = level->hierarchy->backend;
     start_halo(level, x);
     if (takes_shortcuts(level)) {
         backend->shortcuts->sweep_local(level->a, x);
@@ -167,4 +184,45 @@ void ops_smooth(struct level *level, const struct vector *r, struct vector *x)
         finish_halo(level);
         backend->sweep(level->a, r, x);
     }
+}
+
+void ops_smooth_from_zero(struct level *level, const struct vector *r, struct vector *x)
+{
+    const struct backend *backend = begin(level, KERNEL_MG, REGION_PRESMOOTH + level->depth);
+    if (takes_shortcuts(level)) {
+        backend->shortcuts->sweep_from_zero(level->a, r, x);
+    } else {
+        backend->zero(x);
+        smooth(level, r, x);
+    }
+    end(level);
+}
+
+void ops_restrict_residual(struct level *level, const struct vector *r, const struct vector *x,
+                           struct vector *coarse_r)
+{
+    const struct backend *backend = begin(level, KERNEL_MG, REGION_RESTRICT + level->depth);
+    if (takes_shortcuts(level)) {
+        start_halo(level, x);
+        backend->shortcuts->coarse_residual_local(level->a, r, x, coarse_r);
+        finish_halo(level);
+        backend->shortcuts->coarse_residual_rest(level->a, coarse_r);
+    } else {
+        multiply(level, x, level->az);
+        backend->restrict_difference(level->a, r, level->az, coarse_r);
+    }
+    end(level);
+}
+
+void ops_prolong(struct level *level, const struct vector *coarse_x, struct vector *x)
+{
+    begin(level, KERNEL_MG, REGION_PROLONG + level->depth)->prolong(level->a, coarse_x, x);
+    end(level);
+}
+
+void ops_smooth(struct level *level, const struct vector *r, struct vector *x)
+{
+    begin(level, KERNEL_MG, REGION_POSTSMOOTH + level->depth);
+    smooth(level, r, x);
+    end(level);
 }

@@ -1,5 +1,7 @@
 #include "backend/cpu/operations.h"
 
+#include "trace/trace.h"
+
 #include <string.h>
 
 enum { BOUNDARY_CHUNK_ROWS = 256 };
@@ -12,8 +14,12 @@ static struct operands operands_of(const struct matrix *a, const double *r, cons
 static void run_on_all_slices(const struct matrix *a, slice_kernel *kernel, struct operands operands)
 {
 #pragma omp parallel for num_threads(a->threads) schedule(static, 1)
-    for (int share = 0; share < a->schedule.shares; share++)
+    for (int share = 0; share < a->schedule.shares; share++) {
+        trace_share_begin(share);
         kernel(&operands, a->slicing.share_starts[share], a->slicing.share_starts[share + 1]);
+        trace_share_end(share);
+    }
+    trace_join(REGION_OMP_PRODUCT, a->schedule.shares);
 }
 
 void add_ghost_products(const struct matrix *a, const struct boundary *boundary, double sign, double *y)

@@ -2,6 +2,7 @@
 
 #include "backend/cpu/tile_graph.h"
 #include "base/memory.h"
+#include "trace/trace.h"
 
 #include <math.h>
 #include <sched.h>
@@ -126,6 +127,7 @@ void schedule_sweep(struct schedule *schedule, int threads, tile_work *forward, 
 #pragma omp parallel for num_threads(threads) schedule(static, 1)
     for (int share = 0; share < schedule->shares; share++) {
         int32_t begin = schedule->share_tiles[share], end = schedule->share_tiles[share + 1];
+        trace_share_begin(share);
         for (int32_t tile = begin; tile < end; tile++) {
             await_tiles(schedule, &schedule->earlier, tile, forward_half);
             forward(context, tile);
@@ -136,5 +138,7 @@ void schedule_sweep(struct schedule *schedule, int threads, tile_work *forward, 
             backward(context, tile);
             atomic_store_explicit(&schedule->flags[tile].halves_swept, backward_half, memory_order_release);
         }
+        trace_share_end(share);
     }
+    trace_join(REGION_OMP_SWEEP, schedule->shares);
 }

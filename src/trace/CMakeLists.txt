@@ -1,0 +1,21 @@
+target_sources(rochpcg_core PRIVATE call_tree.c events.c filter.c recorder.c regions.c)
+
+if(OPT_ROCTX AND GPU_PLATFORM STREQUAL "hip")
+    # rocprofv3 listens to the first library, and the older rocprof to the second.
+    set(rocm_roots ${ROCM_PATH} ENV ROCM_PATH /opt/rocm)
+    find_path(ROCTX_INCLUDE_DIR roctx.h HINTS ${rocm_roots}
+        PATH_SUFFIXES include/rocprofiler-sdk-roctx include/roctracer rocprofiler-sdk-roctx roctracer)
+    find_library(ROCTX_LIBRARY NAMES rocprofiler-sdk-roctx roctx64 HINTS ${rocm_roots} PATH_SUFFIXES lib lib64)
+    if(NOT ROCTX_INCLUDE_DIR OR NOT ROCTX_LIBRARY)
+        message(FATAL_ERROR "OPT_ROCTX needs roctx.h and its library, from ROCm's rocprofiler-sdk-roctx or roctracer.")
+    endif()
+    target_include_directories(rochpcg_core SYSTEM PRIVATE ${ROCTX_INCLUDE_DIR} ${ROCTX_INCLUDE_DIR}/..)
+    target_link_libraries(rochpcg_core PRIVATE ${ROCTX_LIBRARY})
+    target_compile_definitions(rochpcg_core PRIVATE HAVE_ROCTX)
+elseif(OPT_ROCTX AND GPU_PLATFORM STREQUAL "cuda")
+    target_include_directories(rochpcg_core SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+    target_link_libraries(rochpcg_core PRIVATE ${CMAKE_DL_LIBS})
+    target_compile_definitions(rochpcg_core PRIVATE HAVE_NVTX)
+elseif(OPT_ROCTX)
+    message(WARNING "OPT_ROCTX has no effect in a build without an AMD or NVIDIA GPU")
+endif()

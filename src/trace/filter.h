@@ -1,0 +1,17 @@
+/* Filter files in Score-P's syntax. Parsing is a pure function over memory. */
+#pragma once
+
+#include "base/message.h"
+#include "trace/regions.h"
+
+#include <stddef.h>
+
+enum { MAX_FILTER_BYTES = 64 * 1024, MAX_PATTERN_BYTES = 1023 };
+
+struct filter {
+    bool excluded[REGION_COUNT];
+};
+
+/* A refusal names the line, and leaves the filter as it was. After a success `remark` is empty, or names the
+   first pattern that has no effect, which is likely a slip. */
+bool filter_parse(const char *text, size_t bytes, struct filter *filter, struct message *remark);

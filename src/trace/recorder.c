@@ -1,0 +1,219 @@
+#include "trace/recorder.h"
+
+#include "base/clock.h"
+#include "base/fault.h"
+#include "trace/markers.h"
+#include "trace/trace.h"
+
+#include <math.h>
+
+enum { COST_ROUNDS = 5, COST_VISITS = 500 };
+
+/* An open region. An excluded one has its parent's path. */
+struct frame {
+    enum region region;
+    int path;
+    int64_t entered_nanoseconds;
+};
+
+/* Threads write only here, each in a cache line of its own. The main thread does the rest after the join. */
+static struct {
+    _Alignas(64) int64_t nanoseconds[EVENT_LEAVE + 1];
+} shares[MAX_TRACED_THREADS];
+
+static struct recording recording;
+static struct filter filter;
+static struct frame stack[MAX_REGION_DEPTH], *top;
+static int64_t gpu_nanoseconds;
+static bool is_marking;
+bool recorder_is_on;
+
+static int64_t *metrics_of(int path)
+{
+    return recording.profile.paths[path].metrics;
+}
+
+static void add_edge(enum event_kind edge, enum region region, int location, int64_t nanoseconds)
+{
+    event_buffer_add(&recording.trace, (struct event){.nanoseconds = nanoseconds,
+                                                      .region = (uint16_t)region,
+                                                      .location = (uint16_t)location,
+                                                      .kind = (uint8_t)edge});
+}
+
+/* Only the main thread's time is part of the parent's. */
+static void count_visit(int path, int location, int64_t nanoseconds)
+{
+    int64_t *metrics = metrics_of(path);
+    metrics[METRIC_VISITS]++;
+    metrics[METRIC_INCLUSIVE_NANOSECONDS] += nanoseconds;
+    metrics[METRIC_EXCLUSIVE_NANOSECONDS] += nanoseconds;
+    if (location == 0 && path > 0)
+        metrics_of(recording.profile.paths[path].parent)[METRIC_EXCLUSIVE_NANOSECONDS] -= nanoseconds;
+}
+
+static void add_past_visit(int parent, enum region region, int location, int64_t begin, int64_t end)
+{
+    count_visit(call_tree_child(&recording.profile, parent, region), location, end - begin);
+    add_edge(EVENT_ENTER, region, location, begin);
+    add_edge(EVENT_LEAVE, region, location, end);
+}
+
+static void open_top(void)
+{
+    if (is_marking)
+        marker_push(REGIONS[top->region].name);
+    top->entered_nanoseconds = clock_nanoseconds();
+    add_edge(EVENT_ENTER, top->region, 0, top->entered_nanoseconds);
+}
+
+static void close_top(void)
+{
+    int64_t now = clock_nanoseconds();
+    count_visit(top->path, 0, now - top->entered_nanoseconds);
+    add_edge(EVENT_LEAVE, top->region, 0, now);
+    if (is_marking)
+        marker_pop();
+}
+
+void record_enter(enum region region)
+{
+    if (top == stack + MAX_REGION_DEPTH - 1)
+        fault("regions nest more than %d deep at %s", MAX_REGION_DEPTH, REGIONS[region].name);
+    int parent = top->path;
+    *++top = (struct frame){.region = region, .path = parent};
+    if (filter.excluded[region])
+        return;
+    top->path = call_tree_child(&recording.profile, parent, region);
+    open_top();
+}
+
+void record_leave(void)
+{
+    if (top == stack)
+        fault("a region was left that had not been entered");
+    if (!filter.excluded[top->region])
+        close_top();
+    top--;
+}
+
+void record_mpi(enum event_kind kind, struct traced_message message)
+{
+    int64_t *metrics = metrics_of(top->path);
+    metrics[METRIC_MPI_RECORDS]++;
+    if (kind == EVENT_SEND_POSTED || kind == EVENT_COLLECTIVE_BEGIN)
+        metrics[METRIC_SENT_BYTES] += (int64_t)message.bytes;
+    if (kind == EVENT_RECEIVE_COMPLETE || kind == EVENT_COLLECTIVE_END)
+        metrics[METRIC_RECEIVED_BYTES] += (int64_t)message.bytes;
+    event_buffer_add(
+        &recording.trace,
+        (struct event){.nanoseconds = recording.trace.events ? clock_nanoseconds() : 0,
+                       .bytes = message.bytes < UINT32_MAX ? (uint32_t)message.bytes : UINT32_MAX,
+                       .peer = message.peer,
+                       .region = (uint16_t)(kind < EVENT_COLLECTIVE_BEGIN ? message.tag : (int)top->region),
+                       .request = (uint16_t)message.request,
+                       .kind = (uint8_t)kind});
+}
+
+void record_share_edge(int thread, enum event_kind edge)
+{
+    if (thread < MAX_TRACED_THREADS)
+        shares[thread].nanoseconds[edge] = clock_nanoseconds();
+}
+
+void record_join(enum region region, int threads)
+{
+    if (filter.excluded[region])
+        return;
+    for (int thread = 0; thread < threads && thread < MAX_TRACED_THREADS; thread++) {
+        const int64_t *edges = shares[thread].nanoseconds;
+        add_past_visit(top->path, region, thread, edges[EVENT_ENTER], edges[EVENT_LEAVE]);
+        recording.threads += thread == recording.threads;
+    }
+}
+
+void record_checkpoint(void)
+{
+    recording.has_checkpoint = true;
+    add_edge(EVENT_CHECKPOINT, top->region, 0, clock_nanoseconds());
+}
+
+struct gpu_visit record_gpu_twin(void)
+{
+    bool has_twin = top->region >= REGION_COPY && top->region < REGION_GPU_TWINS;
+    if (!has_twin || filter.excluded[top->region + REGION_TO_GPU_TWIN])
+        return NO_GPU_VISIT;
+    return (struct gpu_visit){top->region + REGION_TO_GPU_TWIN, top->path};
+}
+
+/* The GPU's clock is tied to the host's anew for each set, which could take it back a little. */
+static int64_t advance_gpu_clock(double seconds)
+{
+    int64_t nanoseconds = llround(1e9 * seconds);
+    return gpu_nanoseconds = nanoseconds > gpu_nanoseconds ? nanoseconds : gpu_nanoseconds;
+}
+
+void record_gpu_visit(struct gpu_visit visit, double begin_seconds, double end_seconds)
+{
+    int64_t begin = advance_gpu_clock(begin_seconds), end = advance_gpu_clock(end_seconds);
+    add_past_visit(visit.parent_path, visit.region, LOCATION_GPU, begin, end);
+    recording.has_gpu = true;
+}
+
+static void begin_afresh(const struct filter *chosen, bool marking)
+{
+    call_tree_free(&recording.profile);
+    recording.profile = call_tree_create();
+    recording.trace.count = recording.trace.offered = 0;
+    filter = *chosen;
+    is_marking = marking;
+    *(top = stack) = (struct frame){.region = REGION_PROGRAM};
+    open_top();
+    gpu_nanoseconds = top->entered_nanoseconds;
+}
+
+static double measure_event_seconds(void)
+{
+    double least = INFINITY;
+    for (int round = 0; round < COST_ROUNDS; round++) {
+        begin_afresh(&(struct filter){0}, false);
+        double start = clock_seconds();
+        for (int visit = 0; visit < COST_VISITS; visit++) {
+            record_enter(REGION_COPY + visit % (REGION_GPU_TWINS - REGION_COPY));
+            record_leave();
+        }
+        least = fmin(least, (clock_seconds() - start) / (2 * COST_VISITS));
+    }
+    return least;
+}
+
+bool recorder_feeds_markers(void)
+{
+    return HAS_MARKERS;
+}
+
+bool recorder_start(const struct filter *chosen, int64_t trace_bytes)
+{
+    recording = (struct recording){.threads = 1};
+    if (trace_bytes > 0 && !event_buffer_create(&recording.trace, trace_bytes))
+        return false;
+    recording.event_seconds = measure_event_seconds();
+    begin_afresh(chosen, HAS_MARKERS);
+    recorder_is_on = true;
+    return true;
+}
+
+struct recording recorder_stop(void)
+{
+    while (top > stack)
+        record_leave();
+    close_top();
+    recorder_is_on = false;
+    return recording;
+}
+
+void recording_free(struct recording *stopped)
+{
+    call_tree_free(&stopped->profile);
+    event_buffer_free(&stopped->trace);
+}

@@ -1,0 +1,70 @@
+#include "trace/regions.h"
+
+#include <stddef.h>
+
+#define PHASES "src/benchmark/phase.c", REGION_TYPE_USR
+#define SOLVER "src/solver/ops.c", REGION_TYPE_USR
+#define GPU_VECTOR "src/backend/gpu/vector.c", REGION_TYPE_GPU
+#define GPU_SPARSE "src/backend/gpu/operations.c", REGION_TYPE_GPU
+#define MPI_CALL NULL, REGION_TYPE_MPI
+
+/* clang-format off */
+#define ON_EACH_LEVEL(name, source) \
+    {name "_L0", source}, {name "_L1", source}, {name "_L2", source}, {name "_L3", source}
+/* clang-format on */
+
+const struct region_info REGIONS[REGION_COUNT] = {
+    [REGION_PROGRAM] = {"rochpcg", NULL, REGION_TYPE_USR},
+
+    [REGION_BANDWIDTH] = {"bandwidth", PHASES},
+    [REGION_CROSS_CHECK] = {"cross_check", PHASES},
+    [REGION_REFERENCE] = {"reference", PHASES},
+    [REGION_SETUP] = {"setup", PHASES},
+    [REGION_OPTIMIZE] = {"optimize", PHASES},
+    [REGION_VALIDATE] = {"validate", PHASES},
+    [REGION_COUNT_ITERATIONS] = {"count_iterations", PHASES},
+    [REGION_TIMED_SETS] = {"timed_sets", PHASES},
+    [REGION_SET] = {"set", "src/solver/timeline.c", REGION_TYPE_USR},
+
+    [REGION_COPY] = {"copy", SOLVER},
+    [REGION_WAXPBY] = {"waxpby", SOLVER},
+    [REGION_DOT] = {"dot", SOLVER},
+    [REGION_UPDATE_RESIDUAL] = {"update_residual", SOLVER},
+    [REGION_SPMV] = ON_EACH_LEVEL("spmv", SOLVER),
+    [REGION_PRESMOOTH] = ON_EACH_LEVEL("presmooth", SOLVER),
+    [REGION_RESTRICT] = ON_EACH_LEVEL("restrict", SOLVER),
+    [REGION_PROLONG] = ON_EACH_LEVEL("prolong", SOLVER),
+    [REGION_POSTSMOOTH] = ON_EACH_LEVEL("postsmooth", SOLVER),
+
+    [REGION_TO_GPU_TWIN + REGION_COPY] = {"gpu_copy", GPU_VECTOR},
+    [REGION_TO_GPU_TWIN + REGION_WAXPBY] = {"gpu_waxpby", GPU_VECTOR},
+    [REGION_TO_GPU_TWIN + REGION_DOT] = {"gpu_dot", GPU_VECTOR},
+    [REGION_TO_GPU_TWIN + REGION_UPDATE_RESIDUAL] = {"gpu_update_residual", GPU_VECTOR},
+    [REGION_TO_GPU_TWIN + REGION_SPMV] = ON_EACH_LEVEL("gpu_spmv", GPU_SPARSE),
+    [REGION_TO_GPU_TWIN + REGION_PRESMOOTH] = ON_EACH_LEVEL("gpu_presmooth", GPU_SPARSE),
+    [REGION_TO_GPU_TWIN + REGION_RESTRICT] = ON_EACH_LEVEL("gpu_restrict", GPU_SPARSE),
+    [REGION_TO_GPU_TWIN + REGION_PROLONG] = ON_EACH_LEVEL("gpu_prolong", GPU_SPARSE),
+    [REGION_TO_GPU_TWIN + REGION_POSTSMOOTH] = ON_EACH_LEVEL("gpu_postsmooth", GPU_SPARSE),
+
+    [REGION_READ_SCALAR] = {"read_scalar", SOLVER},
+    [REGION_GLOBAL_SUM] = {"global_sum", SOLVER},
+    [REGION_FIND_NEIGHBOURS] = {"find_neighbours", "src/comm/exchange_mpi.c", REGION_TYPE_USR},
+    [REGION_HALO_PACK] = ON_EACH_LEVEL("halo_pack", SOLVER),
+    [REGION_HALO_POST] = ON_EACH_LEVEL("halo_post", SOLVER),
+    [REGION_HALO_WAIT] = ON_EACH_LEVEL("halo_wait", SOLVER),
+    [REGION_HALO_UNPACK] = ON_EACH_LEVEL("halo_unpack", SOLVER),
+
+    [REGION_OMP_SWEEP] = {"omp_sweep", "src/backend/cpu/schedule.c", REGION_TYPE_OMP},
+    [REGION_OMP_PRODUCT] = {"omp_product", "src/backend/cpu/operations.c", REGION_TYPE_OMP},
+
+    [REGION_MPI_ISEND] = {"MPI_Isend", MPI_CALL},
+    [REGION_MPI_IRECV] = {"MPI_Irecv", MPI_CALL},
+    [REGION_MPI_WAITALL] = {"MPI_Waitall", MPI_CALL},
+    [REGION_MPI_BARRIER] = {"MPI_Barrier", MPI_CALL},
+    [REGION_MPI_ALLREDUCE] = {"MPI_Allreduce", MPI_CALL},
+    [REGION_MPI_BCAST] = {"MPI_Bcast", MPI_CALL},
+    [REGION_MPI_GATHER] = {"MPI_Gather", MPI_CALL},
+    [REGION_MPI_ALLGATHER] = {"MPI_Allgather", MPI_CALL},
+};
+
+const char *const REGION_TYPE_NAMES[REGION_TYPE_COUNT] = {"USR", "MPI", "OMP", "GPU"};
