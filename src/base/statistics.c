@@ -45,3 +45,14 @@ struct statistics statistics_of(const double *samples, size_t count)
     memory_free(sorted);
     return result;
 }
+
+struct typical typical_of(const double *samples, size_t count)
+{
+    double median = statistics_of(samples, count).median;
+    double *distances = memory_allocate(count, sizeof *distances);
+    for (size_t i = 0; i < count; i++)
+        distances[i] = fabs(samples[i] - median);
+    struct typical typical = {median, 1.4826 * statistics_of(distances, count).median};
+    memory_free(distances);
+    return typical;
+}

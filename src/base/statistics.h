@@ -13,3 +13,11 @@ struct statistics {
 
 /* All zero for no samples. A NaN among them gives a NaN mean and variance. */
 struct statistics statistics_of(const double *samples, size_t count);
+
+/* What outliers do not move: the median, and the median distance from it, scaled to be the standard deviation
+   of normal samples. */
+struct typical {
+    double value, deviation;
+};
+
+struct typical typical_of(const double *samples, size_t count);

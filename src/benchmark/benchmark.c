@@ -16,7 +16,7 @@ static void measure_bandwidth(struct benchmark *benchmark)
     /* About the size of the finest matrix, so that caches help both alike. */
     size_t bytes =
         (size_t)fmin(plan->backend->predict_peak_bytes(&plan->geometry) / 2, MAX_BANDWIDTH_BUFFER_BYTES);
-    double bytes_per_second = plan->backend->measure_bandwidth(benchmark->device, bytes, comm_barrier);
+    double bytes_per_second = plan->backend->measure_bandwidth(benchmark->device, bytes, comm_job_barrier);
     benchmark->result->bandwidth_gbs = 1e-9 * comm_sum(bytes_per_second);
     phase_end(benchmark);
 }

@@ -23,7 +23,7 @@ void phase_begin(struct benchmark *benchmark, enum phase phase)
 {
     benchmark->phase = phase;
     phase_notify(benchmark, (struct progress){.kind = PROGRESS_PHASE_BEGUN});
-    comm_barrier();
+    comm_job_barrier();
     trace_enter(REGION_BANDWIDTH + phase);
     benchmark->phase_start_seconds = clock_seconds();
 }

@@ -12,7 +12,7 @@ struct benchmark {
     double phase_start_seconds;
 };
 
-/* Starts the ranks together. */
+/* Starts the ranks together, even if each runs solo. */
 void phase_begin(struct benchmark *benchmark, enum phase phase);
 void phase_step(const struct benchmark *benchmark, const char *step);
 void phase_iteration(const struct benchmark *benchmark, int iteration, double scaled_residual);

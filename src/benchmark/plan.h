@@ -15,6 +15,7 @@ struct plan {
     bool has_tolerance;     /* --tol: no reference or validation phase, so never valid */
     double tolerance;
     bool verify_on_host;   /* the whole reference phase runs on the reference back end */
+    bool solo;             /* each rank has a one-rank problem of its own */
     double bytes_per_rank; /* predicted peak, on the rank with the most */
     int threads;           /* on this rank */
     double memory_bytes;   /* this rank's share of its device's memory */

@@ -47,6 +47,7 @@ enum shortfall {
 struct timed_set {
     double seconds;
     double scaled_residual;
+    double wait_seconds;
 };
 
 /* Over all timed sets. Work is summed over the ranks. */
@@ -82,7 +83,7 @@ struct result {
     double setup_seconds, optimize_seconds;
     double reference_seconds;      /* the whole reference phase */
     double reference_step_seconds; /* one natural-order SpMV plus V-cycle */
-    double wait_seconds;           /* of total.seconds, spent in halo exchanges and reductions */
+    double wait_seconds;           /* of total.seconds, idle in halo exchanges and reductions */
     double allreduce_min_seconds, allreduce_mean_seconds, allreduce_max_seconds; /* over the ranks */
 
     struct work kernels[KERNEL_COUNT], total;

@@ -9,16 +9,21 @@
 #define RESIDUAL_VARIANCE_LIMIT 1e-6
 #define SET_RESIDUAL_MARGIN 10 /* times the tolerance */
 
+static double waited_seconds(const struct timeline *timeline)
+{
+    return timeline->halo_wait_seconds + timeline->allreduce_seconds;
+}
+
 static struct timed_set run_set(const struct instance *instance, int iterations)
 {
     struct timeline *timeline = &instance->hierarchy->timeline;
     struct cg_options options = {.max_iterations = iterations, .preconditioned = true};
-    double start = clock_seconds();
+    double start = clock_seconds(), waited_before = waited_seconds(timeline);
     timeline_start(timeline);
     struct cg_outcome outcome = instance_solve(instance, &options);
     double seconds = clock_seconds() - start;
     timeline_stop(timeline);
-    return (struct timed_set){seconds, outcome.scaled_residual};
+    return (struct timed_set){seconds, outcome.scaled_residual, waited_seconds(timeline) - waited_before};
 }
 
 static void add_set(struct result *result, struct timed_set set)
@@ -57,7 +62,7 @@ static void collect_times(const struct timeline *timeline, struct result *result
         result->levels[depth].seconds = timeline->seconds[KERNEL_MG + depth];
         result->kernels[KERNEL_MG].seconds += result->levels[depth].seconds;
     }
-    result->wait_seconds = timeline->halo_wait_seconds + timeline->allreduce_seconds;
+    result->wait_seconds = waited_seconds(timeline);
     result->allreduce_min_seconds = comm_min(timeline->allreduce_seconds);
     result->allreduce_mean_seconds = comm_sum(timeline->allreduce_seconds) / comm_size();
     result->allreduce_max_seconds = comm_max(timeline->allreduce_seconds);
@@ -72,6 +77,17 @@ static struct global_traffic sum_traffic(const struct instance *instance)
             (struct traffic){comm_sum(traffic.product_bytes), comm_sum(traffic.cycle_bytes)};
     }
     return sum;
+}
+
+static void run_untimed_iterations(const void *instance)
+{
+    instance_solve(instance, &(struct cg_options){.max_iterations = 5, .preconditioned = true});
+}
+
+/* A slower rank must not finish its sets on a node that has gone quiet. */
+static void keep_device_loaded(const struct instance *instance)
+{
+    comm_job_barrier_working(run_untimed_iterations, instance);
 }
 
 void run_timed_sets(struct benchmark *benchmark, const struct instance *instance)
@@ -90,6 +106,8 @@ void run_timed_sets(struct benchmark *benchmark, const struct instance *instance
                                                   .rating_gflops = result->rating_gflops});
     } while (comm_min(result->total.seconds) < benchmark->plan->runtime_seconds);
     phase_end(benchmark);
+    if (benchmark->plan->solo)
+        keep_device_loaded(instance);
     check_residuals(result);
     collect_times(&instance->hierarchy->timeline, result);
 }

@@ -5,7 +5,7 @@
 #include "cli/launch.h"
 #include "cli/planning.h"
 #include "cli/run_options.h"
-#include "report/run_report.h"
+#include "report/run_findings.h"
 
 static struct provenance provenance_of_run(const struct command_line *line, const struct site *site)
 {
@@ -31,9 +31,9 @@ static int run_dry(const struct command_line *line, const struct planned_run *pl
 }
 
 /* For memory_free; NULL but on rank 0. */
-static struct rank_result *gather_ranks(const struct site *site, const struct result *result)
+static struct rank_result *gather_ranks(const struct planned_run *planned, const struct result *result)
 {
-    struct rank_result own = {site->info, result->total.seconds - result->wait_seconds, result->wait_seconds};
+    struct rank_result own = rank_result_of(&planned->site.info, &planned->plan.geometry, result);
     struct rank_result *all = comm_rank() == 0 ? memory_allocate(comm_size(), sizeof *all) : NULL;
     comm_gather(&own, sizeof own, all);
     return all;
@@ -48,10 +48,10 @@ static int measure(const struct planned_run *planned, const struct provenance *p
     struct result result;
     benchmark_run(plan, device, report ? &observer : NULL, &result);
 
-    struct rank_result *ranks = gather_ranks(&planned->site, &result);
+    struct rank_result *ranks = gather_ranks(planned, &result);
     struct run run = {
         .plan = plan, .provenance = provenance, .result = &result, .rank_count = comm_size(), .ranks = ranks};
-    run.findings = json_array();
+    run.findings = report ? run_findings(&run) : NULL;
     struct message why;
     bool written = comm_agree(!report || run_report_write(report, &run, &why), &why);
     if (report)

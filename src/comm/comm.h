@@ -30,6 +30,11 @@ enum support { SUPPORT_UNKNOWN, SUPPORT_NO, SUPPORT_YES };
 enum support comm_device_buffer_support(enum gpu_vendor vendor);
 
 void comm_barrier(void);
+
+/* Of all the job's ranks, solo or not. The second repeats some work for as long as it has to wait. */
+void comm_job_barrier(void);
+void comm_job_barrier_working(void (*work)(const void *context), const void *context);
+
 double comm_sum(double value);
 double comm_min(double value);
 double comm_max(double value); /* NaN if any rank's value is */

@@ -146,6 +146,20 @@ static void allreduce(const void *values, void *results, int count, MPI_Datatype
     end_collective(group, NO_ROOT, count * sizeof(double));
 }
 
+void comm_job_barrier(void)
+{
+    MPI_Barrier(world.comm);
+}
+
+void comm_job_barrier_working(void (*work)(const void *context), const void *context)
+{
+    MPI_Request barrier;
+    int passed;
+    MPI_Ibarrier(world.comm, &barrier);
+    while (MPI_Test(&barrier, &passed, MPI_STATUS_IGNORE) == MPI_SUCCESS && !passed)
+        work(context);
+}
+
 static double reduce(double value, MPI_Op operation)
 {
     double result = value;

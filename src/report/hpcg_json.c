@@ -1,5 +1,6 @@
 #include "report/hpcg_json.h"
 
+#include "benchmark/diagnosis/gap.h"
 #include "report/figures.h"
 #include "report/verdict.h"
 
@@ -129,6 +130,19 @@ static void put_sets(json_t *hpcg, const struct result *result)
     }
 }
 
+static void put_gap(json_t *shares, const struct run *run)
+{
+    static const char *const names[LOSS_COUNT] = {[LOSS_KERNELS] = "kernels",
+                                                  [LOSS_TRAFFIC] = "traffic",
+                                                  [LOSS_COMMUNICATION] = "communication",
+                                                  [LOSS_IMBALANCE] = "imbalance",
+                                                  [LOSS_ITERATIONS] = "iterations",
+                                                  [LOSS_SETUP] = "setup"};
+    struct gap gap = gap_to_limit(run->result, run->ranks, run->rank_count);
+    for (int loss = 0; loss < LOSS_COUNT; loss++)
+        tree_put_real(shares, names[loss], gap.shares[loss]);
+}
+
 void hpcg_json_fill(json_t *hpcg, const struct run *run)
 {
     const struct result *result = run->result;
@@ -136,6 +150,7 @@ void hpcg_json_fill(json_t *hpcg, const struct run *run)
     tree_put_integer(hpcg, "nonzeros", result->levels[0].nonzeros);
     put_verdict(hpcg, run);
     put_rating(hpcg, result);
+    put_gap(tree_put_object(hpcg, "gap_to_limit"), run);
     tree_put_integer(hpcg, "iterations", result->iterations);
     tree_put_integer(hpcg, "sets", result->set_count);
     put_times(hpcg, result);

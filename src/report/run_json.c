@@ -48,6 +48,7 @@ static void fill_ranks(json_t *section, const struct run *run)
         tree_put_integer(entry, "threads", rank->info.threads);
         tree_put_real(entry, "cores", rank->info.cores);
         tree_put_integer(entry, "node_gpus", rank->info.node_gpus);
+        tree_put_integer(entry, "rows", rank->rows);
         tree_put_real(entry, "compute_seconds", rank->compute_seconds);
         tree_put_real(entry, "wait_seconds", rank->wait_seconds);
     }

@@ -1,17 +1,11 @@
 /* Everything that rank 0 prints and writes about an HPCG run. */
 #pragma once
 
+#include "benchmark/diagnosis/rank_result.h"
 #include "benchmark/plan.h"
 #include "benchmark/progress.h"
-#include "benchmark/result.h"
 #include "machine/provenance.h"
-#include "machine/rank_info.h"
 #include "report/findings.h"
-
-struct rank_result {
-    struct rank_info info;
-    double compute_seconds, wait_seconds;
-};
 
 struct run {
     const struct plan *plan;

@@ -46,12 +46,15 @@ static bool has_halo(const struct level *level)
     return level->halo.sends.count + level->halo.receives.count > 0;
 }
 
-static void post_messages(struct level *level)
+/* Returns the moment from which the host was in the exchange, and no longer waiting for its own device. */
+static double post_messages(struct level *level)
 {
     trace_enter(REGION_HALO_POST + level->depth);
     struct halo_buffers buffers = level->hierarchy->backend->halo_buffers(level->a);
+    double start = clock_seconds();
     exchange_start(level->exchange, buffers.send, buffers.receive);
     trace_leave();
+    return start;
 }
 
 /* Work between start_halo and finish_halo overlaps the exchange. The host posts the messages before it does
@@ -59,13 +62,15 @@ static void post_messages(struct level *level)
 static void start_halo(struct level *level, const struct vector *x)
 {
     const struct backend *backend = level->hierarchy->backend;
+    struct timeline *timeline = &level->hierarchy->timeline;
     if (!has_halo(level))
         return;
     trace_enter(REGION_HALO_PACK + level->depth);
     backend->pack(level->a, x);
     trace_leave();
+    timeline_begin_overlap(timeline);
     if (!backend->asynchronous)
-        post_messages(level);
+        timeline_add_halo_wait(timeline, post_messages(level));
 }
 
 static void finish_halo(struct level *level)
@@ -74,14 +79,12 @@ static void finish_halo(struct level *level)
     struct timeline *timeline = &level->hierarchy->timeline;
     if (!has_halo(level))
         return;
+    timeline_end_overlap(timeline);
     set_waiting(level->hierarchy, true);
-    if (backend->asynchronous)
-        post_messages(level);
+    double start = backend->asynchronous ? post_messages(level) : clock_seconds();
     trace_enter(REGION_HALO_WAIT + level->depth);
-    double start = clock_seconds();
     exchange_finish(level->exchange);
-    if (timeline->running)
-        timeline->halo_wait_seconds += clock_seconds() - start;
+    timeline_add_halo_wait(timeline, start);
     trace_leave();
     trace_enter(REGION_HALO_UNPACK + level->depth);
     backend->unpack(level->a);

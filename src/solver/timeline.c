@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 
+#include <math.h>
+
 void timeline_start(struct timeline *timeline)
 {
     timeline->running = true;
@@ -13,9 +15,7 @@ void timeline_start(struct timeline *timeline)
 static void make_room(struct timeline *timeline)
 {
     timeline->mark_capacity = 2 * timeline->mark_capacity + 1024;
-    timeline->mark_accounts = memory_resize(timeline->mark_accounts, timeline->mark_capacity, sizeof(int));
-    timeline->mark_labels =
-        memory_resize(timeline->mark_labels, timeline->mark_capacity, sizeof(struct gpu_visit));
+    timeline->marks = memory_resize(timeline->marks, timeline->mark_capacity, sizeof(struct mark));
     timeline->mark_seconds = memory_resize(timeline->mark_seconds, timeline->mark_capacity, sizeof(double));
 }
 
@@ -24,8 +24,7 @@ static void add_mark(struct timeline *timeline, int account)
     int mark = timeline->mark_count;
     if (mark == timeline->mark_capacity)
         make_room(timeline);
-    timeline->mark_accounts[mark] = account;
-    timeline->mark_labels[mark] = timeline->label;
+    timeline->marks[mark] = (struct mark){.account = account, .label = timeline->label};
     if (timeline->backend->asynchronous)
         timeline->backend->mark(timeline->device);
     else
@@ -33,10 +32,14 @@ static void add_mark(struct timeline *timeline, int account)
     timeline->mark_count++;
 }
 
+static int current_account(const struct timeline *timeline)
+{
+    return timeline->mark_count > 0 ? timeline->marks[timeline->mark_count - 1].account : ACCOUNT_NONE;
+}
+
 void timeline_charge(struct timeline *timeline, int account)
 {
-    int marks = timeline->mark_count;
-    if (timeline->running && (marks == 0 || timeline->mark_accounts[marks - 1] != account))
+    if (timeline->running && account != current_account(timeline))
         add_mark(timeline, account);
 }
 
@@ -45,7 +48,38 @@ void timeline_label(struct timeline *timeline, struct gpu_visit label)
     if (!timeline->running || !timeline->backend->asynchronous || label.region == timeline->label.region)
         return;
     timeline->label = label;
-    add_mark(timeline, timeline->mark_accounts[timeline->mark_count - 1]);
+    add_mark(timeline, current_account(timeline));
+}
+
+/* A host does no work while it waits, and needs no such mark. */
+static int bound_overlap(struct timeline *timeline)
+{
+    if (!timeline->running || !timeline->backend->asynchronous)
+        return 0;
+    add_mark(timeline, current_account(timeline));
+    return timeline->mark_count - 1;
+}
+
+void timeline_begin_overlap(struct timeline *timeline)
+{
+    timeline->overlap_begin = bound_overlap(timeline);
+}
+
+void timeline_end_overlap(struct timeline *timeline)
+{
+    timeline->overlap_end = bound_overlap(timeline);
+}
+
+void timeline_add_halo_wait(struct timeline *timeline, double begin_seconds)
+{
+    if (!timeline->running)
+        return;
+    double now = clock_seconds();
+    timeline->halo_wait_seconds += now - begin_seconds;
+    for (int mark = timeline->overlap_begin; mark < timeline->overlap_end; mark++) {
+        timeline->marks[mark].wait_begin_seconds = begin_seconds;
+        timeline->marks[mark].wait_end_seconds = now;
+    }
 }
 
 void timeline_stop(struct timeline *timeline)
@@ -54,18 +88,20 @@ void timeline_stop(struct timeline *timeline)
     timeline->running = false;
     if (timeline->backend->asynchronous)
         timeline->backend->read_marks(timeline->device, timeline->mark_seconds);
-    for (int mark = 0; mark + 1 < timeline->mark_count; mark++) {
-        double begin = timeline->mark_seconds[mark], end = timeline->mark_seconds[mark + 1];
-        timeline->seconds[timeline->mark_accounts[mark]] += end - begin;
-        if (timeline->mark_labels[mark].region != REGION_NONE)
-            record_gpu_visit(timeline->mark_labels[mark], begin, end);
+    for (int i = 0; i + 1 < timeline->mark_count; i++) {
+        const struct mark *mark = &timeline->marks[i];
+        double begin = timeline->mark_seconds[i], end = timeline->mark_seconds[i + 1];
+        timeline->seconds[mark->account] += end - begin;
+        timeline->halo_wait_seconds -=
+            fmax(0, fmin(end, mark->wait_end_seconds) - fmax(begin, mark->wait_begin_seconds));
+        if (mark->label.region != REGION_NONE)
+            record_gpu_visit(mark->label, begin, end);
     }
     trace_leave_at_checkpoint();
 }
 
 void timeline_free(struct timeline *timeline)
 {
-    memory_free(timeline->mark_accounts);
-    memory_free(timeline->mark_labels);
+    memory_free(timeline->marks);
     memory_free(timeline->mark_seconds);
 }

@@ -8,6 +8,13 @@
 /* Account KERNEL_MG + l is level l of the V-cycle. */
 enum { ACCOUNT_NONE = -1, ACCOUNT_COUNT = KERNEL_MG + LEVELS };
 
+/* What a device does from one moment to the next. */
+struct mark {
+    int account;
+    struct gpu_visit label;
+    double wait_begin_seconds, wait_end_seconds; /* of a halo exchange that this work may hide */
+};
+
 struct timeline {
     const struct backend *backend;
     struct device *device;
@@ -15,9 +22,10 @@ struct timeline {
 
     /* Moments at which the account or the label changed. A device's are only known when it stops. */
     int mark_count, mark_capacity;
-    int *mark_accounts;
-    struct gpu_visit *mark_labels, label;
+    struct mark *marks;
     double *mark_seconds;
+    struct gpu_visit label;
+    int overlap_begin, overlap_end; /* the marks round the latest overlapping work */
 
     /* Totals while running. */
     double seconds[ACCOUNT_COUNT];
@@ -31,6 +39,14 @@ void timeline_charge(struct timeline *timeline, int account);
 
 /* While trace_is_on, and after a charge: work queued on a device from now on is this visit. */
 void timeline_label(struct timeline *timeline, struct gpu_visit label);
+
+/* Before and after the work that is queued to overlap a halo exchange. */
+void timeline_begin_overlap(struct timeline *timeline);
+void timeline_end_overlap(struct timeline *timeline);
+
+/* The host has been in that exchange since then. While a device does the overlapping work, it is no waiting.
+ */
+void timeline_add_halo_wait(struct timeline *timeline, double begin_seconds);
 
 /* Waits for the device, and adds to the totals. */
 void timeline_stop(struct timeline *timeline);

@@ -51,9 +51,10 @@ TEST_F(JsonResult, HoldsThePlanTheRanksAndTheProvenance)
     EXPECT_EQ(at("plan"), R"({"backend":"cpu","rules":"vendor","local":[32,32,32],"grid":[2,1,1],)"
                           R"("global":[64,32,32],"runtime":9.0,"verify_on_host":false,"threads":3,)"
                           R"("bytes_per_rank":18000000.0,"memory_bytes":0.0})");
-    EXPECT_EQ(at("ranks.1"), R"({"rank":1,"host":"node2","device":"Card","device_index":1,)"
-                             R"("pci_address":"0000:c2:00.0","cpus":"4-6","numa_node":1,"threads":3,)"
-                             R"("cores":1.5,"node_gpus":4,"compute_seconds":9.5,"wait_seconds":0.5})");
+    EXPECT_EQ(at("ranks.1"),
+              R"({"rank":1,"host":"node2","device":"Card","device_index":1,)"
+              R"("pci_address":"0000:c2:00.0","cpus":"4-6","numa_node":1,"threads":3,)"
+              R"("cores":1.5,"node_gpus":4,"rows":32768,"compute_seconds":9.5,"wait_seconds":0.5})");
     EXPECT_EQ(at("ranks.2"), "absent");
     EXPECT_EQ(at("provenance"), R"({"version":"1.2.3","commit":"abc123","compiler":"GNU 12",)"
                                 R"("mpi_library":"Some MPI 4","driver":"none","kernels":"plain",)"

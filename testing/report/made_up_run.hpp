@@ -29,7 +29,7 @@ protected:
     struct plan plan = {};
     struct provenance provenance = {};
     struct result result = {};
-    timed_set sets[2] = {{4, 1.5e-7}, {6, 1.5e-7}};
+    timed_set sets[2] = {{4, 1.5e-7, 0.25}, {6, 1.5e-7, 0.5}};
     rank_result ranks[2] = {};
     struct run run = {};
 };

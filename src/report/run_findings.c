@@ -1,0 +1,129 @@
+#include "report/run_findings.h"
+
+#include "benchmark/diagnosis/gap.h"
+#include "report/figures.h"
+#include "report/rank_findings.h"
+
+#include <math.h>
+
+#define NOTABLE_SETUP_SHARE 0.02
+
+static void add_stray_sets(json_t *findings, const struct result *result)
+{
+    struct stray_sets strays = stray_sets_of(result->sets, result->set_count);
+    if (strays.count == 0)
+        return;
+    struct message text;
+    message_set(
+        &text,
+        "The residual differs in %d of %d sets: set %d ends at %.17g in place of %.17g. The kernels "
+        "repeat bit for bit, so either a device or link corrupts data, or MPI sums in a changing order. "
+        "--solo tests each device alone.",
+        strays.count, result->set_count, strays.first, result->sets[strays.first].scaled_residual,
+        strays.usual_residual);
+    findings_add(findings, "residuals_differ", NULL, 0, &text);
+}
+
+static void add_slowing(json_t *findings, const struct run *run)
+{
+    double slowing = set_slowing(run->result->sets, run->result->set_count, SET_WHOLE_TIME);
+    /* A rank that slows down but still waits for others costs nothing. */
+    if (slowing == 0 || findings_add_throttling(findings, run->ranks, run->rank_count))
+        return;
+    struct message text;
+    message_set(
+        &text,
+        "The last sets take %.0f%% longer than the first, though no rank clearly computes longer. Look "
+        "for other load on the network or the nodes.",
+        100 * slowing);
+    findings_add(findings, "throttling", NULL, 0, &text);
+}
+
+static void add_extra_iterations(json_t *findings, const struct result *result)
+{
+    if (result->iterations <= REFERENCE_ITERATIONS)
+        return;
+    struct message text;
+    message_set(&text,
+                "The reordered smoother needs %d iterations to match the reference's %d, and only those are "
+                "credited. That costs %.1f%% of the rating.",
+                result->iterations, REFERENCE_ITERATIONS,
+                100 - 100.0 * REFERENCE_ITERATIONS / result->iterations);
+    findings_add(findings, "extra_iterations", NULL, 0, &text);
+}
+
+static void add_setup_cost(json_t *findings, const struct result *result, const struct gap *gap)
+{
+    if (!(gap->shares[LOSS_SETUP] >= NOTABLE_SETUP_SHARE))
+        return;
+    struct message text;
+    message_set(&text,
+                "Setup takes %s s and optimization %s s, and a tenth of both is charged to each set of %s s. "
+                "That costs %.1f%% of the rating, however long the run.",
+                figure_fixed(result->setup_seconds, 2).text, figure_fixed(result->optimize_seconds, 2).text,
+                figure_fixed(result->total.seconds / result->set_count, 2).text,
+                100 * gap->shares[LOSS_SETUP]);
+    findings_add(findings, "setup_cost", NULL, 0, &text);
+}
+
+static int largest_loss(const double *shares)
+{
+    int largest = 0;
+    for (int loss = 1; loss < LOSS_COUNT; loss++)
+        largest = fabs(shares[loss]) > fabs(shares[largest]) ? loss : largest;
+    return largest;
+}
+
+static void append_losses(struct message *text, double *tenths, const struct rank_info *busiest)
+{
+    static const char *const causes[LOSS_COUNT][2] = {
+        [LOSS_TRAFFIC] = {"more traffic than the limit assumes", "less traffic than the limit assumes"},
+        [LOSS_KERNELS] = {"kernels below the measured bandwidth", "kernels above the measured bandwidth"},
+        [LOSS_IMBALANCE] = {"waiting for the busiest rank, "},
+        [LOSS_COMMUNICATION] = {"communication"},
+        [LOSS_ITERATIONS] = {"extra iterations"},
+        [LOSS_SETUP] = {"setup"},
+    };
+    const char *separator = " Points lost: ";
+    for (int loss = largest_loss(tenths); tenths[loss] != 0; loss = largest_loss(tenths)) {
+        message_append(text, "%s%.1f to %s%s", separator, tenths[loss] / 10,
+                       causes[loss][tenths[loss] < 0 && causes[loss][1]],
+                       loss == LOSS_IMBALANCE ? rank_name(busiest).text : "");
+        separator = "; ";
+        tenths[loss] = 0;
+    }
+    if (*separator == ';')
+        message_append(text, ".");
+}
+
+static void add_gap(json_t *findings, const struct run *run, const struct gap *gap)
+{
+    const struct result *result = run->result;
+    /* Rounding the running sum makes the printed shares add up too. */
+    double tenths[LOSS_COUNT], sum = result->fraction_of_limit;
+    for (int loss = 0; loss < LOSS_COUNT; loss++) {
+        tenths[loss] = round(1000 * (sum + gap->shares[loss])) - round(1000 * sum);
+        sum += gap->shares[loss];
+    }
+    if (!isfinite(sum))
+        return;
+    struct message text;
+    message_set(&text, "The run reaches %.1f%% of the %s GFLOP/s that the memory bandwidth allows.",
+                round(1000 * result->fraction_of_limit) / 10, figure_fixed(result->limit_gflops, 4).text);
+    append_losses(&text, tenths, &run->ranks[gap->busiest_rank].info);
+    findings_add(findings, FINDING_GAP_TO_LIMIT, NULL, 0, &text);
+}
+
+json_t *run_findings(const struct run *run)
+{
+    json_t *findings = json_array();
+    struct gap gap = gap_to_limit(run->result, run->ranks, run->rank_count);
+    add_stray_sets(findings, run->result);
+    findings_add_lags(findings, run->ranks, run->rank_count);
+    add_slowing(findings, run);
+    findings_add_placement(findings, run->ranks, run->rank_count);
+    add_extra_iterations(findings, run->result);
+    add_setup_cost(findings, run->result, &gap);
+    add_gap(findings, run, &gap);
+    return findings;
+}
