@@ -108,7 +108,7 @@ TEST_F(Scripts, InstallFailsWithItsTestsAndForgetsOtherOptions)
 TEST_F(Scripts, OnlyMissingPackagesAreInstalledAndAToolchainOnlyIfWanted)
 {
     stand_in("apt-get");
-    stand_in("sudo", "exec \"$@\" >/dev/null");
+    stand_in("sudo", "\"$@\"");
     folder.write("bin/dpkg-query", "#!/bin/sh\ncase $3 in libjansson-dev | *gtest* | *openmpi* | hipcc) ;; "
                                    "*) echo installed ;; esac");
     folder.run("chmod +x bin/dpkg-query && mkdir -p rocm");
