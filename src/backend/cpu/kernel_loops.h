@@ -10,13 +10,8 @@
 
 enum { LANES = sizeof(doubles) / sizeof(double), VECTORS = SLICE_ROWS / LANES };
 
-/* Hardware prefetchers stop at page edges and lose a stream that runs backward in steps. */
-#ifndef LOCALITY
-#define LOCALITY 3
-#endif
-#ifndef PREFETCH_TERMS
-#define PREFETCH_TERMS 256
-#endif
+/* Hardware prefetchers stop at page edges. A kilobyte ahead measured best. */
+enum { PREFETCH_BYTES = 1024 };
 
 /* What a kernel does with each row. These are constants after inlining. */
 enum {
@@ -43,20 +38,22 @@ ALWAYS_INLINE void store(double *to, doubles values)
 /* The address may lie outside the array, so it is no pointer arithmetic. */
 ALWAYS_INLINE void prefetch(const void *base, intptr_t bytes_ahead)
 {
-    __builtin_prefetch((const void *)((intptr_t)base + bytes_ahead), 0,
-                       LOCALITY); /* NOLINT(performance-no-int-to-ptr) */
+    __builtin_prefetch((const void *)((intptr_t)base + bytes_ahead)); /* NOLINT(performance-no-int-to-ptr) */
 }
 
+/* A backward sweep also takes a slice's terms backward. Addresses that fall from slice to slice but rise
+   within each mislead the hardware prefetcher, and halve the speed. */
 ALWAYS_INLINE void add_slice_products(doubles sums[VECTORS], const struct sliced_terms *terms, int32_t slice,
                                       const double *x, int steps)
 {
-    intptr_t ahead = steps & GOES_BACKWARD ? -PREFETCH_TERMS : PREFETCH_TERMS;
-    const int32_t *columns = terms->columns + terms->starts[slice],
-                  *end = terms->columns + terms->starts[slice + 1];
-    const double *values = terms->values + terms->starts[slice];
-    for (; columns < end; columns += SLICE_ROWS, values += SLICE_ROWS) {
-        prefetch(values, ahead * (intptr_t)sizeof *values);
-        prefetch(columns, ahead * (intptr_t)sizeof *columns);
+    const bool falls = steps & GOES_BACKWARD;
+    int64_t first = falls ? terms->starts[slice + 1] - SLICE_ROWS : terms->starts[slice];
+    int64_t end = falls ? terms->starts[slice] - SLICE_ROWS : terms->starts[slice + 1];
+    for (int64_t term = first; term != end; term += falls ? -SLICE_ROWS : SLICE_ROWS) {
+        const int32_t *columns = terms->columns + term;
+        const double *values = terms->values + term;
+        prefetch(values, falls ? -PREFETCH_BYTES : PREFETCH_BYTES);
+        prefetch(columns, falls ? -PREFETCH_BYTES : PREFETCH_BYTES);
 #pragma GCC unroll 4
         for (size_t i = 0; i < VECTORS; i++)
             sums[i] += load(values + i * LANES) * gather(x, columns + i * LANES);

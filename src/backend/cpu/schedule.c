@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "trace/trace.h"
 
-#include <math.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -16,45 +15,28 @@ struct tile_flag {
     _Alignas(64) atomic_uint_least64_t halves_swept;
 };
 
-/* Cuts a wavefront into one stretch per share, sized to even out the rows that the shares have so far. A
-   share thus keeps to one region of the matrix from one wavefront to the next. */
-static void share_wavefront(const struct tile *tiles, int32_t count, int shares, double *loads, int *owners)
+static int least_loaded(const int32_t *loads, int shares)
 {
-    double rows = 0, all_loads = 0, all_lacks = 0;
-    for (int32_t i = 0; i < count; i++)
-        rows += tiles[i].rows;
-    for (int share = 0; share < shares; share++)
-        all_loads += loads[share];
-    double goal = (all_loads + rows) / shares;
-    for (int share = 0; share < shares; share++)
-        all_lacks += fmax(goal - loads[share], 0);
-
-    int share = -1;
-    double dealt = 0, share_end = 0;
-    for (int32_t i = 0; i < count; i++) {
-        while (share + 1 < shares && share_end < dealt + tiles[i].rows / 2.0)
-            share_end += fmax(goal - loads[++share], 0) * rows / all_lacks;
-        owners[i] = share;
-        dealt += tiles[i].rows;
-    }
-    for (int32_t i = 0; i < count; i++)
-        loads[owners[i]] += tiles[i].rows;
+    int least = 0;
+    for (int share = 1; share < shares; share++)
+        least = loads[share] < loads[least] ? share : least;
+    return least;
 }
 
+/* Each pencil goes to the share that will be free first. */
 static int *choose_owners(const struct tiling *tiling, int shares)
 {
     int *owners = memory_allocate(tiling->tile_count, sizeof *owners);
-    double *loads = memory_allocate(shares, sizeof *loads);
-    for (int32_t begin = 0, end = 0; begin < tiling->tile_count; begin = end) {
-        while (end < tiling->tile_count && tiling->tiles[end].wavefront == tiling->tiles[begin].wavefront)
-            end++;
-        share_wavefront(tiling->tiles + begin, end - begin, shares, loads, owners + begin);
+    int32_t *loads = memory_allocate(shares, sizeof *loads);
+    for (int32_t i = 0; i < tiling->tile_count; i++) {
+        owners[i] = tiling->tiles[i].starts_pencil ? least_loaded(loads, shares) : owners[i - 1];
+        loads[owners[i]] += tiling->tiles[i].rows;
     }
     memory_free(loads);
     return owners;
 }
 
-/* The tiles by share, and by wavefront within a share. */
+/* The tiles by share, and in the tiling's order within a share, so that no two can wait for each other. */
 static struct tile *arrange_tiles(const struct tiling *tiling, int shares, int32_t *share_tiles)
 {
     int *owners = choose_owners(tiling, shares);
@@ -81,14 +63,11 @@ struct schedule schedule_create(const struct sparse_matrix *a, const struct tili
         .share_tiles = memory_allocate(shares + 1, sizeof(int32_t)),
         .tile_count = count,
         .tile_rows = memory_allocate(count + 1, sizeof(int32_t)),
-        .wavefronts = memory_allocate(count, sizeof(int32_t)),
         .flags = memory_allocate(count, sizeof(struct tile_flag)),
     };
     struct tile *tiles = arrange_tiles(tiling, shares, schedule.share_tiles);
-    for (int32_t tile = 0; tile < count; tile++) {
+    for (int32_t tile = 0; tile < count; tile++)
         schedule.tile_rows[tile + 1] = schedule.tile_rows[tile] + tiles[tile].rows;
-        schedule.wavefronts[tile] = tiles[tile].wavefront;
-    }
 #pragma omp parallel for num_threads(threads)
     for (int32_t tile = 0; tile < count; tile++)
         memcpy(natural_rows + schedule.tile_rows[tile], tiling->rows + tiles[tile].first,
@@ -100,9 +79,9 @@ struct schedule schedule_create(const struct sparse_matrix *a, const struct tili
 
 void schedule_free(struct schedule *schedule)
 {
-    void *arrays[] = {schedule->share_tiles,    schedule->tile_rows,     schedule->wavefronts,
-                      schedule->earlier.starts, schedule->earlier.tiles, schedule->later.starts,
-                      schedule->later.tiles,    schedule->flags};
+    void *arrays[] = {schedule->share_tiles,   schedule->tile_rows,    schedule->earlier.starts,
+                      schedule->earlier.tiles, schedule->later.starts, schedule->later.tiles,
+                      schedule->flags};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         memory_free(arrays[i]);
 }

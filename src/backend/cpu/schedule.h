@@ -16,7 +16,6 @@ struct schedule {
     int32_t *share_tiles; /* where each share starts, and the last ends */
     int32_t tile_count;
     int32_t *tile_rows;               /* where each tile starts, and the last ends */
-    int32_t *wavefronts;              /* of each tile */
     struct tile_lists earlier, later; /* its neighbours in other shares */
     struct tile_flag *flags;
     uint64_t halves_swept;

@@ -2,18 +2,19 @@
 
 #include "base/memory.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
 
-/* The widths of the bands. */
+/* The widths of the bands that make a pencil. */
 struct shape {
-    int32_t sheets, line_depths, row_depths;
+    int32_t sheets, line_depths;
 };
 
-/* Large tiles keep x in cache and slices full. Small ones let more threads work at once. */
-static const struct shape shapes[] = {{8, 16, 256}, {8, 8, 64}, {8, 8, 32}, {8, 4, 32},
-                                      {4, 4, 32},   {4, 4, 16}, {2, 4, 16}};
-enum { SHAPE_COUNT = sizeof shapes / sizeof *shapes, TILES_PER_THREAD_AND_WAVEFRONT = 6 };
+/* Thick pencils find most of x in cache and fill their slices. Thin ones let more threads work at once. */
+static const struct shape shapes[] = {{16, 64}, {16, 32}, {8, 32}, {8, 16}, {8, 8}, {4, 8}, {4, 4}, {2, 4}};
+enum { SHAPE_COUNT = sizeof shapes / sizeof *shapes, TILE_DEPTHS = 8 };
+
+/* A sweep starts and ends with few pencils ready, so threads need more than one each on average. */
+#define PENCILS_PER_THREAD 3.0
 
 /* Run i holds items starts[i] up to starts[i + 1]. */
 struct runs {
@@ -90,15 +91,15 @@ static struct extent extent_of(const int32_t *values, int32_t begin, int32_t end
     return extent;
 }
 
-static struct shape choose_shape(int32_t rows, struct shape whole, int shares)
+static struct shape choose_shape(int32_t rows, struct shape whole, int32_t row_depths, int shares)
 {
     for (int i = 0; shares > 1; i++) {
         struct shape shape = shapes[i];
-        double tiles = (double)rows / shape.sheets / shape.line_depths / shape.row_depths;
-        double wavefronts = (double)whole.sheets / shape.sheets +
-                            (double)whole.line_depths / shape.line_depths +
-                            (double)whole.row_depths / shape.row_depths;
-        if (i + 1 == SHAPE_COUNT || tiles / wavefronts >= TILES_PER_THREAD_AND_WAVEFRONT * shares)
+        /* Each wavefront starts a tile behind the one before. */
+        double wavefronts =
+            (double)whole.sheets / shape.sheets + (double)whole.line_depths / shape.line_depths;
+        double critical_rows = (row_depths + TILE_DEPTHS * wavefronts) * shape.sheets * shape.line_depths;
+        if (i + 1 == SHAPE_COUNT || rows / critical_rows >= PENCILS_PER_THREAD * shares)
             return shape;
     }
     return shapes[0];
@@ -143,11 +144,11 @@ static int32_t cut_band(const struct cutter *cutter, int32_t band, struct tile *
     for (int32_t i = band_start(cutter, band), end = band_start(cutter, band + 1); i < end; i++) {
         int32_t row = cutter->tiling->rows[i];
         int32_t its_line_band = cutter->line_depths[row] / cutter->shape.line_depths;
-        int32_t its_row_band = cutter->tiling->depths[row] / cutter->shape.row_depths;
+        int32_t its_row_band = cutter->tiling->depths[row] / TILE_DEPTHS;
         if (its_line_band != line_band || its_row_band != row_band) {
-            line_band = its_line_band, row_band = its_row_band;
             if (tiles)
-                tiles[count] = (struct tile){.first = i, .wavefront = band + line_band + row_band};
+                tiles[count] = (struct tile){i, 0, band + its_line_band, its_line_band != line_band};
+            line_band = its_line_band, row_band = its_row_band;
             count++;
         }
         if (tiles)
@@ -194,10 +195,9 @@ struct tiling tiling_create(const struct sparse_matrix *a, int shares, int threa
     struct tiling tiling = {.rows = memory_allocate(a->rows, sizeof(int32_t)), .depths = find_row_depths(a)};
     int32_t *line_depths = find_line_depths(a, tiling.depths);
     struct runs sheets = find_rising_runs(line_depths, a->rows, false);
-    struct shape whole = {sheets.count, extent_of(line_depths, 0, a->rows).most + 1,
-                          extent_of(tiling.depths, 0, a->rows).most + 1};
-    cut_tiles(&(struct cutter){&tiling, line_depths, sheets, choose_shape(a->rows, whole, shares)}, a->rows,
-              threads);
+    struct shape whole = {sheets.count, extent_of(line_depths, 0, a->rows).most + 1};
+    struct shape shape = choose_shape(a->rows, whole, extent_of(tiling.depths, 0, a->rows).most + 1, shares);
+    cut_tiles(&(struct cutter){&tiling, line_depths, sheets, shape}, a->rows, threads);
     memory_free(sheets.starts);
     memory_free(line_depths);
     return tiling;

@@ -4,23 +4,27 @@
    A row's depth is the longest chain of dependencies that ends in it. A line is a run of consecutive rows of
    rising depth, and lines have depths in their own graph. A sheet is a run of lines of rising depth. Row
    depth, line depth and sheet number never fall along a dependency, so cutting each into bands gives tiles
-   that depend on each other without a cycle, whatever the matrix. */
+   that depend on each other without a cycle, whatever the matrix. The tiles that differ only in row depth
+   form a pencil, which one thread takes from end to end while the threads behind it follow tile by tile. */
 #pragma once
 
 #include "problem/sparse_matrix.h"
 
+#include <stdbool.h>
+
 struct tile {
     int32_t first, rows; /* its stretch of the tiling's rows */
-    int32_t wavefront;   /* a tile depends only on tiles of earlier wavefronts */
+    int32_t wavefront;   /* a pencil depends only on pencils of earlier wavefronts */
+    bool starts_pencil;
 };
 
 struct tiling {
     int32_t *rows;   /* tile by tile, and by depth within a tile */
     int32_t *depths; /* by natural row. Rows of equal depth are independent. */
     int32_t tile_count;
-    struct tile *tiles; /* by wavefront */
+    struct tile *tiles; /* by wavefront, and pencil by pencil */
 };
 
-/* The tiles are as large as leaves work for `shares` threads. `threads` of them do this analysis. */
+/* The pencils are as thick as leaves work for `shares` threads. `threads` of them do this analysis. */
 struct tiling tiling_create(const struct sparse_matrix *a, int shares, int threads);
 void tiling_free(struct tiling *tiling);

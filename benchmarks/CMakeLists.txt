@@ -1,0 +1,2 @@
+add_executable(schedule-parallelism schedule_parallelism.c)
+target_link_libraries(schedule-parallelism PRIVATE rochpcg_core)
