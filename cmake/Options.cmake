@@ -5,6 +5,7 @@ set(HPCG_MPI_DIR "" CACHE PATH "The MPI installation to use, in place of the one
 option(GPU_AWARE_MPI "Hand GPU memory to MPI, without staging it on the host" OFF)
 option(HPCG_OPENMP "Use OpenMP" ON)
 option(HPCG_NUMA "Use libnuma if it is there" ON)
+option(HPCG_OTF2 "Use the OTF2 library if it is there" ON)
 option(HPCG_REFERENCE "Make the strict rule set the default" OFF)
 option(OPT_ROCTX "Mark regions for the GPU vendor's profiler" OFF)
 option(HPCG_WERROR "Treat warnings as errors" OFF)

@@ -2,6 +2,7 @@
 
 #include "backend/backend.h"
 #include "base/exit_code.h"
+#include "cli/experiment.h"
 #include "cli/launch.h"
 #include "cli/spelling.h"
 #include "machine/provenance.h"
@@ -11,7 +12,7 @@
 #include <unistd.h>
 
 /* The first needs no name. */
-static const struct command *const commands[] = {&run_command, NULL};
+static const struct command *const commands[] = {&run_command, &score_command, NULL};
 
 int command_fails(int exit_code, const struct message *why)
 {
@@ -76,7 +77,7 @@ static int run_on_ranks(const struct command_line *line, bool parsed, struct mes
     int exit_code = EXIT_CODE_BAD_INPUT;
     if (launch_reached_mpi(&launch, comm_size(), why))
         exit_code = comm_agree(parsed, why) && launch_options_agree(line, why)
-                        ? line->command->run(line)
+                        ? experiment_run(line)
                         : command_fails(exit_code, why);
     else if (launch.task == 0)
         command_fails(exit_code, why);

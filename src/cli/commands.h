@@ -4,6 +4,7 @@
 #include "cli/command_line.h"
 
 extern const struct command run_command;
+extern const struct command score_command;
 
 /* Runs the command that the arguments name, and returns the exit code. */
 int commands_dispatch(int argc, char **argv);

@@ -1,5 +1,6 @@
 #include "trace/events.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 bool event_buffer_create(struct event_buffer *buffer, int64_t bytes)
@@ -40,7 +41,7 @@ void event_buffer_cut(struct event_buffer *buffer, int64_t checkpoints)
         leave.region = open[--depth];
 }
 
-int64_t event_buffer_advised_mib(double events)
+double event_buffer_advised_mib(double events)
 {
-    return (int64_t)(1.1 * events * sizeof(struct event) / (1 << 20)) + 1;
+    return ceil(1.1 * events * sizeof(struct event) / (1 << 20));
 }

@@ -56,4 +56,4 @@ void event_buffer_cut(struct event_buffer *buffer, int64_t checkpoints);
 
 /* A value for ROCHPCG_TOTAL_MEMORY, in MiB, that holds so many events and a tenth more: a run that is asked
    to last a given time does not always make the same number of sets. */
-int64_t event_buffer_advised_mib(double events);
+double event_buffer_advised_mib(double events);

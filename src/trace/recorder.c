@@ -195,12 +195,11 @@ bool recorder_feeds_markers(void)
 bool recorder_start(const struct filter *chosen, int64_t trace_bytes)
 {
     recording = (struct recording){.threads = 1};
-    if (trace_bytes > 0 && !event_buffer_create(&recording.trace, trace_bytes))
-        return false;
+    bool has_memory = trace_bytes == 0 || event_buffer_create(&recording.trace, trace_bytes);
     recording.event_seconds = measure_event_seconds();
     begin_afresh(chosen, HAS_MARKERS);
     recorder_is_on = true;
-    return true;
+    return has_memory;
 }
 
 struct recording recorder_stop(void)

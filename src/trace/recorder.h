@@ -17,7 +17,7 @@ struct recording {
 /* Whether this build hands its regions to a GPU vendor's profiler, for which the recorder must be on. */
 bool recorder_feeds_markers(void);
 
-/* With 0 bytes there is no trace. False if there is no memory for it. */
+/* With 0 bytes there is no trace. False if there is no memory for it, though the profile starts. */
 bool recorder_start(const struct filter *filter, int64_t trace_bytes);
 
 struct recording recorder_stop(void);

@@ -1,0 +1,88 @@
+/* rochpcg score: what a trace of a profiled run would cost. */
+#include "base/exit_code.h"
+#include "base/memory.h"
+#include "cli/commands.h"
+#include "cli/filter_file.h"
+#include "report/output_file.h"
+#include "report/trace/score.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+#define GENERATED_FILTER "initial.filter"
+
+static const struct option_spec options[] = {
+    {.name = "--regions", .kind = OPTION_FLAG, .letter = 'r', .help = "List every region"},
+    {.name = "--filter",
+     .kind = OPTION_TEXT,
+     .value_name = "FILE",
+     .letter = 'f',
+     .help = "Show the effect of this filter"},
+    {.name = "--generate",
+     .kind = OPTION_FLAG,
+     .letter = 'g',
+     .help = "Write " GENERATED_FILTER ", which excludes frequent short regions"},
+    {0},
+};
+
+static const struct option_group groups[] = {{"Options", options}, {0}};
+
+static bool read_profile(const struct command_line *line, struct stored_profile *profile, struct message *why)
+{
+    if (line->operand_count != 1)
+        return refuse(why,
+                      "score takes one experiment folder, from a run with ROCHPCG_ENABLE_PROFILING=true");
+    struct stat status;
+    bool is_file = stat(line->operands[0], &status) == 0 && !S_ISDIR(status.st_mode);
+    char path[MAX_ARGUMENT_BYTES + sizeof PROFILE_FILE_NAME];
+    snprintf(path, sizeof path, "%s%s", line->operands[0], is_file ? "" : "/" PROFILE_FILE_NAME);
+    return profile_file_read(path, profile, why);
+}
+
+static int generate_filter(const struct stored_profile *profile, const struct filter *filter)
+{
+    struct message why;
+    FILE *out = fopen(GENERATED_FILTER, "wx");
+    if (!out && errno == EEXIST) {
+        message_set(&why, GENERATED_FILTER " exists, and is left as it is. Move it away to get a new one");
+        return command_fails(EXIT_CODE_BAD_INPUT, &why);
+    }
+    int regions = out ? score_print_filter(profile, filter, out) : 0;
+    if (!out || fclose(out) != 0) {
+        refuse_to_write(&why, GENERATED_FILTER);
+        return command_fails(EXIT_CODE_FAULT, &why);
+    }
+    printf("\nWrote " GENERATED_FILTER ", which excludes %d region%s. -f " GENERATED_FILTER
+           " shows its effect.\n",
+           regions, regions == 1 ? "" : "s");
+    return EXIT_CODE_OK;
+}
+
+static int score(const struct command_line *line, struct stored_profile *profile, struct filter_file *file)
+{
+    struct message why;
+    const char *filter_path = option(line, "--filter").text;
+    if (!read_profile(line, profile, &why) || (filter_path && !filter_file_read(filter_path, file, &why)))
+        return command_fails(EXIT_CODE_BAD_INPUT, &why);
+    const struct filter *filter = filter_path ? &file->filter : NULL;
+    score_print(profile, filter, option_given(line, "--regions"), stdout);
+    return option_given(line, "--generate") ? generate_filter(profile, filter) : EXIT_CODE_OK;
+}
+
+static int run(const struct command_line *line)
+{
+    struct stored_profile *profile = memory_allocate(1, sizeof *profile);
+    struct filter_file *file = memory_allocate(1, sizeof *file);
+    int exit_code = score(line, profile, file);
+    memory_free(file);
+    memory_free(profile);
+    return exit_code;
+}
+
+const struct command score_command = {
+    .name = "score",
+    .operands = "DIR",
+    .summary = "Judge a profile: the size and overhead of a trace of that run, and what a filter would save.",
+    .groups = groups,
+    .run = run,
+};

@@ -1,0 +1,9 @@
+/* trace.json, in the Chrome trace format that Perfetto opens. */
+#pragma once
+
+#include "report/trace/job_trace.h"
+
+#include <stdio.h>
+
+/* Collective. Rank 0 prints the listed ranks' events, which it fetches piece by piece. */
+void chrome_trace_print(const struct job_trace *trace, const struct rank_set *listed, FILE *out);
