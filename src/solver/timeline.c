@@ -82,6 +82,19 @@ void timeline_add_halo_wait(struct timeline *timeline, double begin_seconds)
     }
 }
 
+/* A visit lasts until the label changes, whatever other marks fall within it. */
+static void record_labelled_work(const struct timeline *timeline)
+{
+    for (int first = 0, next = 1; next < timeline->mark_count; next++) {
+        struct gpu_visit label = timeline->marks[first].label;
+        if (timeline->marks[next].label.region == label.region)
+            continue;
+        if (label.region != REGION_NONE)
+            record_gpu_visit(label, timeline->mark_seconds[first], timeline->mark_seconds[next]);
+        first = next;
+    }
+}
+
 void timeline_stop(struct timeline *timeline)
 {
     timeline_charge(timeline, ACCOUNT_NONE);
@@ -94,9 +107,9 @@ void timeline_stop(struct timeline *timeline)
         timeline->seconds[mark->account] += end - begin;
         timeline->halo_wait_seconds -=
             fmax(0, fmin(end, mark->wait_end_seconds) - fmax(begin, mark->wait_begin_seconds));
-        if (mark->label.region != REGION_NONE)
-            record_gpu_visit(mark->label, begin, end);
     }
+    if (trace_is_on())
+        record_labelled_work(timeline);
     trace_leave_at_checkpoint();
 }
 
