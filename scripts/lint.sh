@@ -27,6 +27,10 @@ code=() units=() scripts=()
 for file in "${files[@]}"; do
     [[ -f $file ]] || continue
     case $file in
+    benchmarks/mkl_iteration.c)
+        code+=("$file")
+        if [[ ${MKLROOT-} ]]; then units+=("$file"); else echo "SKIPPED clang-tidy on $file: MKLROOT is not set"; fi
+        ;;
     *.c | *.cpp | *.hip) code+=("$file") units+=("$file") ;;
     *.h | *.hpp) code+=("$file") ;;
     *.sh | .ci/run) scripts+=("$file") ;;
@@ -36,7 +40,7 @@ done
 tidy() {
     if [[ -z $build ]]; then
         build=$root/build/lint
-        cmake -B "$build" -DBUILD_TEST=ON -DHPCG_GPU=emulated >/dev/null || return
+        cmake -B "$build" -DBUILD_TEST=ON -DHPCG_GPU=emulated -DHPCG_MKL_DIR="${MKLROOT-}" >/dev/null || return
     fi
     # A file that is compiled in several forms is checked in the first. Clang cannot read gcc's precompiled headers.
     mkdir -p "$build/tidy"
