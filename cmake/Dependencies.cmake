@@ -1,6 +1,7 @@
 # The libraries of the host code.
 add_library(rochpcg_dependencies INTERFACE)
-target_link_libraries(rochpcg_dependencies INTERFACE m)
+find_package(Threads REQUIRED)
+target_link_libraries(rochpcg_dependencies INTERFACE m Threads::Threads)
 
 # require_package(FOUND_VARIABLE what debian_package rpm_package [other remedy])
 function(require_package found what debian rpm)

@@ -1,4 +1,4 @@
-foreach(folder base trace machine comm problem backend solver benchmark report cli)
+foreach(folder base trace machine comm problem backend solver benchmark network report cli)
     add_subdirectory(${folder})
 endforeach()
 

@@ -7,11 +7,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void (*fault_handler)(const char *cause);
+static fault_handler *current_handler;
 
-void fault_set_handler(void (*handler)(const char *cause))
+fault_handler *fault_set_handler(fault_handler *handler)
 {
-    fault_handler = handler;
+    fault_handler *replaced = current_handler;
+    current_handler = handler;
+    return replaced;
 }
 
 void fault(const char *format, ...)
@@ -23,8 +25,8 @@ void fault(const char *format, ...)
     va_end(arguments);
 
     fflush(NULL);
-    if (fault_handler)
-        fault_handler(cause.text);
+    if (current_handler)
+        current_handler(cause.text);
     else
         fprintf(stderr, "rochpcg: %s\n", cause.text);
     /* Other threads may be running, so exit handlers are not safe. */

@@ -4,5 +4,8 @@
 /* Prints the cause and ends the whole job with EXIT_CODE_FAULT. */
 void fault(const char *format, ...) __attribute__((noreturn, format(printf, 1, 2)));
 
-/* Lets comm/ add the rank and host, and stop the other ranks. NULL restores the plain handler. */
-void fault_set_handler(void (*handler)(const char *cause));
+typedef void fault_handler(const char *cause);
+
+/* Lets comm/ add the rank and host, and stop the other ranks. NULL restores the plain handler. Returns the
+   handler that it replaces. */
+fault_handler *fault_set_handler(fault_handler *handler);

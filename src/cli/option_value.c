@@ -11,8 +11,20 @@ static const struct {
     const char *name;
     double bytes;
 } units[] = {
-    {"", 1},      {"B", 1},    {"M", GIB / 1024}, {"MiB", GIB / 1024}, {"MB", 1e6},  {"G", GIB},
-    {"GiB", GIB}, {"GB", 1e9}, {"T", GIB * 1024}, {"TiB", GIB * 1024}, {"TB", 1e12},
+    {"", 1},
+    {"B", 1},
+    {"K", 1024},
+    {"KiB", 1024},
+    {"kB", 1e3},
+    {"M", GIB / 1024},
+    {"MiB", GIB / 1024},
+    {"MB", 1e6},
+    {"G", GIB},
+    {"GiB", GIB},
+    {"GB", 1e9},
+    {"T", GIB * 1024},
+    {"TiB", GIB * 1024},
+    {"TB", 1e12},
 };
 
 /* Returns what follows the number, or NULL. The characters allowed keep out inf, nan and hexadecimal. */

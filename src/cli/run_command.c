@@ -3,25 +3,15 @@
 #include "benchmark/benchmark.h"
 #include "cli/commands.h"
 #include "cli/launch.h"
+#include "cli/net_after_run.h"
 #include "cli/planning.h"
 #include "cli/run_options.h"
 #include "report/run_findings.h"
 
-static struct provenance provenance_of_run(const struct command_line *line, const struct site *site)
-{
-    struct provenance provenance = provenance_of_build();
-    provenance.mpi_library = comm_library();
-    provenance.driver = site->driver;
-    provenance.kernels = "none";
-    provenance.argc = line->argc;
-    provenance.argv = line->argv;
-    return provenance;
-}
-
 static int run_dry(const struct command_line *line, const struct planned_run *planned)
 {
     const char *json_path = option(line, "--json").text;
-    struct provenance provenance = provenance_of_run(line, &planned->site);
+    struct provenance provenance = site_provenance(&planned->site, line);
     struct run run = {.plan = &planned->plan, .provenance = &provenance, .rank_count = planned->ranks};
     struct message why;
     if (!comm_agree(comm_rank() > 0 || !json_path || run_write_json(&run, json_path, &why), &why))
@@ -40,8 +30,8 @@ static struct rank_result *gather_ranks(const struct planned_run *planned, const
 }
 
 /* Only rank 0 has a report. */
-static int measure(const struct planned_run *planned, const struct provenance *provenance,
-                   struct device *device, struct run_report *report)
+static int measure(const struct command_line *line, const struct planned_run *planned,
+                   const struct provenance *provenance, struct device *device, struct run_report *report)
 {
     const struct plan *plan = &planned->plan;
     struct observer observer = report ? run_report_observer(report) : (struct observer){0};
@@ -54,10 +44,12 @@ static int measure(const struct planned_run *planned, const struct provenance *p
     run.findings = report ? run_findings(&run) : NULL;
     struct message why;
     bool written = comm_agree(!report || run_report_write(report, &run, &why), &why);
+    int exit_code = result.valid || plan->has_tolerance ? EXIT_CODE_OK : EXIT_CODE_INVALID;
+    if (written)
+        exit_code = sweep_links_after_run(line, &planned->site, device, report, &run, exit_code);
     if (report)
         run_report_conclude(report, &run);
 
-    int exit_code = result.valid || plan->has_tolerance ? EXIT_CODE_OK : EXIT_CODE_INVALID;
     json_decref(run.findings);
     memory_free(ranks);
     result_free(&result);
@@ -67,7 +59,7 @@ static int measure(const struct planned_run *planned, const struct provenance *p
 static int run_on_device(const struct command_line *line, const struct planned_run *planned,
                          struct device *device)
 {
-    struct provenance provenance = provenance_of_run(line, &planned->site);
+    struct provenance provenance = site_provenance(&planned->site, line);
     provenance.kernels = planned->plan.backend->describe(device);
     const char *folder = option_given(line, "--out") ? option(line, "--out").text : ".";
     struct run_report *report = NULL;
@@ -79,7 +71,7 @@ static int run_on_device(const struct command_line *line, const struct planned_r
         return command_fails(EXIT_CODE_BAD_INPUT, &why);
 
     announce_run(planned);
-    int exit_code = measure(planned, &provenance, device, report);
+    int exit_code = measure(line, planned, &provenance, device, report);
     if (report)
         run_report_close(report);
     return exit_code;

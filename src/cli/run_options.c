@@ -1,6 +1,7 @@
 #include "cli/run_options.h"
 
 #include "cli/hpcg_dat.h"
+#include "cli/net_after_run.h"
 #include "cli/site.h"
 
 static const struct option_spec problem_options[] = {
@@ -56,6 +57,7 @@ const struct option_group run_option_groups[] = {
     {"Process grid", grid_options},
     {"Device", site_options},
     {"Method", method_options},
+    {"Link sweep, with two or more ranks", link_sweep_options},
     {"Output", output_options},
     {"Planning", dry_run_options},
     {0},
@@ -79,6 +81,7 @@ bool run_options_check(const struct command_line *line, struct message *why)
         {"--mem", "--ny", "both set the size"},
         {"--mem", "--nz", "both set the size"},
         {"--strict", "--vendor", "each names a rule set"},
+        {"--no-net", "--net-time", "one leaves out the sweep that the other gives time"},
         {"--tol", "--verify", "--tol skips the reference phase"},
     };
     for (size_t i = 0; i < sizeof conflicts / sizeof *conflicts; i++)

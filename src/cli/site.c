@@ -155,3 +155,14 @@ struct device *site_open(const struct site *site, struct message *why)
         backend->close(device);
     return NULL;
 }
+
+struct provenance site_provenance(const struct site *site, const struct command_line *line)
+{
+    struct provenance provenance = provenance_of_build();
+    provenance.mpi_library = comm_library();
+    provenance.driver = site->driver;
+    provenance.kernels = "none";
+    provenance.argc = line->argc;
+    provenance.argv = line->argv;
+    return provenance;
+}

@@ -5,6 +5,7 @@
 #include "backend/registry.h"
 #include "cli/command_line.h"
 #include "machine/host_memory.h"
+#include "machine/provenance.h"
 #include "machine/rank_info.h"
 
 /* --backend, --dev and --gpu-aware-mpi, which the functions below read. */
@@ -33,3 +34,6 @@ void site_print_placement(const struct site *site);
 
 /* NULL on every rank, with the reason, if the device is refused on any. Collective. */
 struct device *site_open(const struct site *site, struct message *why);
+
+/* With no kernels named. */
+struct provenance site_provenance(const struct site *site, const struct command_line *line);

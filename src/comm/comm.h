@@ -11,6 +11,9 @@
 void comm_start(void);
 void comm_stop(void);
 
+/* Ends every rank, whatever it is doing, and has the launcher return this code. */
+void comm_abort(int exit_code) __attribute__((noreturn));
+
 int comm_rank(void);
 int comm_size(void);
 int comm_node_rank(void); /* among the ranks that share this node's memory */

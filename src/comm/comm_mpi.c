@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct place {
@@ -19,10 +20,16 @@ static struct place world = {.size = 1}, node = {.size = 1}, self;
 static const struct place *group = &world;
 static char host_name[MPI_MAX_PROCESSOR_NAME] = "this host";
 
+void comm_abort(int exit_code)
+{
+    MPI_Abort(MPI_COMM_WORLD, exit_code);
+    _Exit(exit_code);
+}
+
 static void abort_job(const char *cause)
 {
     fprintf(stderr, "rochpcg: rank %d on %s: %s\n", world.rank, host_name, cause);
-    MPI_Abort(MPI_COMM_WORLD, EXIT_CODE_FAULT);
+    comm_abort(EXIT_CODE_FAULT);
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature. */

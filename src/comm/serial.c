@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 
@@ -15,6 +16,11 @@ void comm_start(void)
 }
 
 void comm_stop(void) {}
+
+void comm_abort(int exit_code)
+{
+    _Exit(exit_code);
+}
 
 int comm_rank(void)
 {

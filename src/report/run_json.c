@@ -48,6 +48,8 @@ static void fill_ranks(json_t *section, const struct run *run)
         tree_put_integer(entry, "threads", rank->info.threads);
         tree_put_real(entry, "cores", rank->info.cores);
         tree_put_integer(entry, "node_gpus", rank->info.node_gpus);
+        if (!run->result)
+            continue;
         tree_put_integer(entry, "rows", rank->rows);
         tree_put_real(entry, "compute_seconds", rank->compute_seconds);
         tree_put_real(entry, "wait_seconds", rank->wait_seconds);
@@ -101,11 +103,14 @@ json_t *run_json(const struct run *run)
 {
     json_t *root = json_object();
     tree_put_integer(root, "format", RESULT_FORMAT);
-    fill_plan(tree_put_object(root, "plan"), run->plan);
-    if (run->result) {
+    if (run->plan)
+        fill_plan(tree_put_object(root, "plan"), run->plan);
+    if (run->result)
         hpcg_json_fill(tree_put_object(root, "hpcg"), run);
+    if (run->ranks)
         fill_ranks(tree_put_array(root, "ranks"), run);
-    }
+    if (run->network)
+        json_object_update(root, run->network);
     if (run->findings)
         json_object_set(root, "findings", run->findings);
     fill_provenance(tree_put_object(root, "provenance"), run->provenance);

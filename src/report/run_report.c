@@ -10,6 +10,7 @@
 #include "report/verdict.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct run_report {
@@ -87,6 +88,18 @@ bool run_report_write(struct run_report *report, const struct run *run, struct m
     }
     written = run_write_json(run, report->files.json, written ? why : &later) && written;
     return end_log(report, run, written ? why : &later) && written;
+}
+
+void run_report_replace_json(const struct run_report *report, const struct run *run)
+{
+    const char *path = report->files.json;
+    struct stat status;
+    struct message why;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        message_set(&why, "%s is not a file that can be replaced", path);
+    else if (run_write_json(run, path, &why))
+        return;
+    fprintf(stderr, "rochpcg: warning: the JSON lacks the link sweep: %s\n", why.text);
 }
 
 void run_report_conclude(const struct run_report *report, const struct run *run)

@@ -8,12 +8,13 @@
 #include "report/findings.h"
 
 struct run {
-    const struct plan *plan;
+    const struct plan *plan; /* NULL for network measurements alone, and then so is `result` */
     const struct provenance *provenance;
     const struct result *result; /* NULL for a dry run, and then so is `ranks` */
     int rank_count;
     const struct rank_result *ranks;
     json_t *findings; /* NULL for a dry run. Later measurements add theirs with findings_add */
+    json_t *network;  /* sections to add to the JSON, or NULL */
 };
 
 /* Creates the folder if need be, claims file names that no other run has, and starts the log. `json_path` may
@@ -27,6 +28,9 @@ struct observer run_report_observer(struct run_report *report);
 /* Writes the text report and the JSON, and ends the log. Returns false with the reason if one is not written.
  */
 bool run_report_write(struct run_report *report, const struct run *run, struct message *why);
+
+/* Writes the JSON again, with what was measured since. If that fails, the first one stays, with a warning. */
+void run_report_replace_json(const struct run_report *report, const struct run *run);
 
 /* Prints the findings, the verdict and the summary, with which standard output ends. */
 void run_report_conclude(const struct run_report *report, const struct run *run);

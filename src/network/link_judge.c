@@ -1,0 +1,119 @@
+#include "network/link_judge.h"
+
+#include <math.h>
+
+/* No scheduler keeps a rank waiting longer than this for each message. */
+#define LONGEST_EXCUSE_USEC 1e5
+
+/* A slow link exceeds the typical one by both. */
+struct tolerance {
+    double factor, usec;
+};
+
+/* Links within a node differ by design: some cross sockets, and some share a cache. */
+static struct tolerance tolerance_of(enum link_figure figure, bool same_node, bool shares_core)
+{
+    if (shares_core)
+        return figure == FIGURE_LARGE ? (struct tolerance){5, 500} : (struct tolerance){5, 30};
+    if (figure == FIGURE_LARGE)
+        return (struct tolerance){same_node ? 3 : 1.6, 20};
+    return (struct tolerance){same_node ? 3 : 2, 2};
+}
+
+static double units_of(const struct link *link, enum link_figure figure)
+{
+    return figure == FIGURE_LARGE ? (double)link->large_bytes : 1;
+}
+
+struct link_costs link_costs_of(const struct link *link)
+{
+    struct link_costs costs;
+    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+        costs.of[figure] = link->usec[figure].median / units_of(link, figure);
+    return costs;
+}
+
+void histogram_add(struct cost_histogram *histogram, const struct link *link)
+{
+    struct link_costs costs = link_costs_of(link);
+    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+        double bin = round(BINS_PER_OCTAVE * log2(costs.of[figure])) + 0.5 * COST_BINS;
+        histogram->counts[link->same_node][figure][(int)fmin(fmax(bin, 0), COST_BINS - 1)]++;
+    }
+}
+
+/* Of the link at this place in the order of cost, counting from 1. */
+static double cost_at(const int64_t *counts, int64_t place)
+{
+    int bin = 0;
+    while ((place -= counts[bin]) > 0)
+        bin++;
+    return exp2((bin - 0.5 * COST_BINS) / BINS_PER_OCTAVE);
+}
+
+struct link_class histogram_class(const struct cost_histogram *histogram, bool same_node)
+{
+    struct link_class summary = {0};
+    for (int bin = 0; bin < COST_BINS; bin++)
+        summary.links += histogram->counts[same_node][0][bin];
+    for (int figure = 0; figure < FIGURE_COUNT && summary.links > 0; figure++) {
+        const int64_t *counts = histogram->counts[same_node][figure];
+        summary.best.of[figure] = cost_at(counts, 1);
+        summary.typical.of[figure] = cost_at(counts, (summary.links + 1) / 2);
+        summary.worst.of[figure] = cost_at(counts, summary.links);
+    }
+    return summary;
+}
+
+/* The median wait is at most twice the mean wait. A small send needs no partner, so even on a crowded
+   processor its fastest sample is the link's own time. */
+static double proven_usec(const struct link *link, enum link_figure figure)
+{
+    const struct statistics *usec = &link->usec[figure];
+    double excused = usec->median - fmin(2 * link->queued_usec[figure], LONGEST_EXCUSE_USEC);
+    return fmax(excused, figure == FIGURE_SEND ? usec->min : 0);
+}
+
+struct severity link_severity(const struct link *link, const struct link_costs *typical, bool shares_core)
+{
+    struct severity severity = {0};
+    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+        struct tolerance tolerance = tolerance_of(figure, link->same_node, shares_core);
+        double usual_usec = typical->of[figure] * units_of(link, figure);
+        double limit_usec = fmax(tolerance.factor * usual_usec, usual_usec + tolerance.usec);
+        severity.apparent = fmax(severity.apparent, link->usec[figure].median / limit_usec);
+        severity.proven[figure] = proven_usec(link, figure) / limit_usec;
+        severity.worst_proven = fmax(severity.worst_proven, severity.proven[figure]);
+    }
+    return severity;
+}
+
+bool slow_link_has_direction(const struct slow_link *found)
+{
+    return found->slow[FIGURE_SEND] || found->slow[FIGURE_LARGE];
+}
+
+/* A large send waits for the receiver's replies, so a slow way back shows in it too, but far less. */
+static bool outweighs(const struct slow_link *one, const struct slow_link *other)
+{
+    struct link_costs mine = link_costs_of(&one->link), theirs = link_costs_of(&other->link);
+    if (!slow_link_has_direction(one) || !slow_link_has_direction(other))
+        return slow_link_has_direction(one);
+    return (one->slow[FIGURE_SEND] && !other->slow[FIGURE_SEND]) ||
+           mine.of[FIGURE_LARGE] > 3 * theirs.of[FIGURE_LARGE];
+}
+
+void survey_add_slow_link(struct link_survey *survey, const struct slow_link *found)
+{
+    for (struct slow_link *known = survey->slow; known < survey->slow + survey->slow_count; known++) {
+        if (known->link.from != found->link.to || known->link.to != found->link.from)
+            continue;
+        if (outweighs(found, known))
+            *known = *found;
+        else
+            known->slow_back = slow_link_has_direction(found) && !outweighs(known, found);
+        return;
+    }
+    if (survey->slow_count < MAX_WORST_LINKS)
+        survey->slow[survey->slow_count++] = *found;
+}

@@ -1,0 +1,227 @@
+/* rma: runs the tables of one-sided measurements, first on a pair of ranks and then on all. */
+#include "network/rma.h"
+
+#include "base/clock.h"
+#include "network/network.h"
+#include "network/payload.h"
+#include "network/refusal.h"
+#include "network/timings.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#define PAIR_SHARE 0.7
+
+enum { LEAST_SLOW_OPERATIONS = 9 };
+
+struct group {
+    const char *name;
+    const struct rma_measurement *table;
+};
+
+static const struct group pair_groups[] = {{"synchronization", rma_synchronization},
+                                           {"windows", rma_windows},
+                                           {"transfers", rma_transfers},
+                                           {"atomics", rma_atomics},
+                                           {"behaviour", rma_behaviour},
+                                           {"datatypes", rma_datatypes},
+                                           {0}};
+static const struct group job_groups[] = {
+    {"many origins", rma_many_origins}, {"patterns", rma_patterns}, {0}};
+
+/* One row's worth of a measurement. */
+struct variant {
+    const char *group;
+    const struct rma_measurement *measurement;
+    int verb, epoch, bytes;
+};
+
+struct runner {
+    struct rma rma; /* first, so that a step's context is both */
+    const struct rma_measurement *measurement;
+    struct team team;
+    struct timings *timings;
+};
+
+static int add_variants(struct variant *variants, int count, const char *group,
+                        const struct rma_measurement *m)
+{
+    for (int verb = 0; verb < (m->each_verb ? VERB_COUNT : 1); verb++)
+        for (int epoch = 0; epoch < EPOCH_COUNT; epoch++)
+            for (int i = 0; (m->epochs >> epoch & 1) && i < 3 && (i == 0 || m->sizes[i]); i++, count++)
+                if (variants)
+                    variants[count] = (struct variant){group, m, verb, epoch, m->sizes[i]};
+    return count;
+}
+
+/* With NULL it only counts them. */
+static int list_variants(const struct group *groups, struct variant *variants)
+{
+    int count = 0;
+    for (const struct group *group = groups; group->name; group++)
+        for (const struct rma_measurement *m = group->table; m->name; m++)
+            count = add_variants(variants, count, group->name, m);
+    return count;
+}
+
+/* A rank may touch its own window only while it holds a lock on it and nobody is transferring. */
+static void with_own_window(struct rma *rma, void (*use)(struct rma *rma))
+{
+    MPI_Barrier(rma->comm);
+    MPI_Win_lock(MPI_LOCK_SHARED, rma->rank, 0, rma->window);
+    use(rma);
+    MPI_Win_unlock(rma->rank, rma->window);
+    rma->rounds = 0;
+    MPI_Barrier(rma->comm);
+}
+
+/* Under flush, the lock that a measurement holds on its partner is given up meanwhile. */
+static void check(void *context)
+{
+    struct runner *runner = context;
+    const struct rma_epoch *epoch = runner->rma.epoch;
+    if (epoch->end)
+        epoch->end(context);
+    with_own_window(&runner->rma, runner->measurement->check);
+    if (epoch->begin)
+        epoch->begin(context);
+}
+
+static void wipe(struct rma *rma)
+{
+    size_t used = (size_t)rma->bytes * (rma->size > 4 ? rma->size : 4);
+    memset(rma->base, 0, used < RMA_CAPACITY ? used : RMA_CAPACITY);
+    memset(rma->incoming, 0, rma->bytes);
+    memset(rma->base + RMA_COUNTER, 0, sizeof(int32_t));
+}
+
+static void fill_source(struct rma *rma)
+{
+    payload_fill(rma->base + RMA_SOURCE, RMA_CAPACITY);
+}
+
+static void measure(struct runner *runner, const struct variant *variant, struct timing *row, double seconds)
+{
+    const struct rma_measurement *m = runner->measurement = variant->measurement;
+    struct rma *rma = &runner->rma;
+    rma->epoch = &rma_epochs[variant->epoch];
+    rma->verb = &rma_verbs[variant->verb];
+    rma->bytes = variant->bytes;
+    rma->is_origin = m->roles == BOTH_AT_ONCE || rma->leads != (m->roles == TARGET_IS_TIMED);
+    rma->is_target = m->roles == BOTH_AT_ONCE || !rma->is_origin;
+    rma->layout = m->layout ? m->layout(rma->bytes) : MPI_DATATYPE_NULL;
+    rma->fetched = rma->tries = rma->early_arrivals = 0;
+    with_own_window(rma, wipe);
+
+    if (rma->epoch->begin)
+        rma->epoch->begin(rma);
+    struct operation operation = {m->before, m->timed, m->after, m->check ? check : NULL, runner};
+    timing_measure(row, &runner->team, rma->comm, &operation,
+                   fmax(seconds, LEAST_SLOW_OPERATIONS * m->work_seconds));
+    if (rma->epoch->end)
+        rma->epoch->end(rma);
+
+    if (m->layout)
+        MPI_Type_free(&rma->layout);
+    if (m->roles == TAKING_TURNS)
+        row->usec = statistics_scaled(row->usec, 0.5);
+    row->work_usec = 1e6 * m->work_seconds;
+    if (m->answer)
+        snprintf(row->answer, sizeof row->answer, "%s", m->answer(rma, &row->usec));
+}
+
+static struct timing *add_row(struct timings *timings, const struct variant *variant)
+{
+    const struct rma_measurement *m = variant->measurement;
+    char name[64];
+    snprintf(name, sizeof name, "%s%s%s", m->each_verb ? rma_verbs[variant->verb].name : "",
+             m->each_verb ? ", " : "", m->name);
+    return timings_add(timings, variant->group, name, rma_epochs[variant->epoch].name, variant->bytes);
+}
+
+static void run_variants(struct runner *runner, const struct group *groups, const struct timing *opening,
+                         double end)
+{
+    int count = list_variants(groups, NULL);
+    struct variant *variants = memory_allocate(count, sizeof *variants);
+    list_variants(groups, variants);
+    for (int i = 0; i < count; i++) {
+        const struct variant *variant = &variants[i];
+        struct timing *row = add_row(runner->timings, variant);
+        double seconds = timing_allot(row, &runner->team, end, count - i);
+        if (opening->skipped[0])
+            memcpy(row->skipped, opening->skipped, sizeof row->skipped);
+        else if (variant->measurement->slot_for_each_rank &&
+                 (double)variant->bytes * runner->rma.size > RMA_CAPACITY)
+            snprintf(row->skipped, sizeof row->skipped, "the window has no room for so many ranks");
+        else if (seconds > 0)
+            measure(runner, variant, row, seconds);
+        if (runner->team.settings->progress)
+            runner->team.settings->progress(
+                groups == pair_groups ? PAIR_SHARE * i / count : PAIR_SHARE + (1 - PAIR_SHARE) * i / count);
+    }
+    memory_free(variants);
+}
+
+static void run_groups(struct team team, MPI_Comm comm, const struct group *groups, struct timings *timings,
+                       double end)
+{
+    struct runner runner = {.rma = {.comm = comm, .leads = team.leads, .world_peer = team.partner},
+                            .team = team,
+                            .timings = timings};
+    struct rma *rma = &runner.rma;
+    MPI_Comm_rank(comm, &rma->rank);
+    MPI_Comm_size(comm, &rma->size);
+    rma->peer = rma->rank == 0;
+    MPI_Group all;
+    MPI_Comm_group(comm, &all);
+    MPI_Group_incl(all, 1, &rma->peer, &rma->peer_group);
+    rma->outgoing = memory_allocate(RMA_CAPACITY, 1);
+    rma->incoming = memory_allocate(RMA_CAPACITY, 1);
+    rma->ones = memory_allocate(RMA_CAPACITY, 1);
+    payload_fill(rma->outgoing, RMA_CAPACITY);
+    for (size_t i = 0; i < RMA_CAPACITY / sizeof *rma->ones; i++)
+        rma->ones[i] = 1;
+
+    struct timing opening = {0};
+    rma->window = tolerant_window(comm, RMA_WINDOW_BYTES, &rma->base);
+    bool has_window = !was_refused(comm, "a window", &opening);
+    if (has_window) {
+        with_own_window(rma, fill_source);
+        was_refused(comm, "a lock", &opening);
+    }
+    run_variants(&runner, groups, &opening, end);
+
+    if (has_window)
+        MPI_Win_free(&rma->window);
+    memory_free(rma->outgoing);
+    memory_free(rma->incoming);
+    memory_free(rma->ones);
+    MPI_Group_free(&rma->peer_group);
+    MPI_Group_free(&all);
+    MPI_Comm_free(&comm);
+}
+
+struct timings network_time_one_sided(const struct network_settings *settings, double seconds)
+{
+    double start = clock_seconds();
+    struct timings timings = {.from = settings->between[0], .to = settings->between[1]};
+    if (timings.from == timings.to) {
+        int remote = nearest_rank(false);
+        timings.to = remote > 0 ? remote : 1;
+    }
+    MPI_Comm pair =
+        tolerant_comm(comm_rank() == timings.from || comm_rank() == timings.to, comm_rank() == timings.to);
+    if (pair != MPI_COMM_NULL)
+        run_groups(team_of_pair(settings, timings.from, timings.to), pair, pair_groups, &timings,
+                   start + PAIR_SHARE * seconds);
+    rest_until_all(0);
+    timings.count = list_variants(pair_groups, NULL);
+    timings.rows = memory_resize(timings.rows, timings.count, sizeof *timings.rows);
+    comm_broadcast_from(timings.from, timings.rows, timings.count * sizeof *timings.rows);
+
+    run_groups(team_of_all(settings), tolerant_comm(true, comm_rank()), job_groups, &timings,
+               clock_seconds() + (1 - PAIR_SHARE) * seconds);
+    return timings;
+}

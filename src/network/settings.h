@@ -1,0 +1,36 @@
+/* What the network measurements are asked to do. All ranks hold the same, but for the device. */
+#pragma once
+
+#include "backend/backend.h"
+
+/* Sampling goes on until the standard error is under `error_limit` of the mean, between the two counts.
+   Running out of time ends it sooner. */
+struct sampling_rule {
+    int least, greatest;
+    double error_limit;
+};
+
+enum pairing {
+    PAIRING_ALL,        /* disjoint pairs at once; a sample of them if time is short */
+    PAIRING_SERIAL,     /* one pair at a time */
+    PAIRING_NEIGHBOURS, /* only those that the solver uses */
+};
+
+enum buffer_kind { BUFFER_HOST, BUFFER_GPU, BUFFER_GPU_STAGED };
+
+struct network_settings {
+    struct sampling_rule rule;
+    enum pairing pairing;
+    int between[2];                     /* the pair for sweep and rma; equal ranks leave the choice open */
+    size_t link_bytes;                  /* of p2p's large message; 0 fits it to the time */
+    size_t least_bytes, greatest_bytes; /* of the sweep */
+    bool brief;                         /* the sweep takes wider steps and does not refine them */
+    double overtime_seconds;  /* that p2p may add, to reach every pair of a small job or to test one again */
+    bool realtime;            /* noise may try real-time scheduling */
+    struct geometry geometry; /* of the solver, whose neighbours and halos are measured */
+    double memory_bytes;      /* that a rank's buffers may take */
+    bool shares_core;         /* some rank has less than a core of its own */
+    const struct device_memory *device_memory; /* NULL without a GPU */
+    struct device *device;
+    void (*progress)(double share_done); /* of the running measurement; may be NULL */
+};

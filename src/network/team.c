@@ -1,0 +1,119 @@
+#include "network/team.h"
+
+#include "base/clock.h"
+
+#include <math.h>
+
+enum { CLOCK_ROUND_TRIPS = 5 };
+
+struct team team_of_pair(const struct network_settings *settings, int leader, int follower)
+{
+    bool leads = comm_rank() == leader;
+    return (struct team){settings, leads ? follower : leader, leads};
+}
+
+struct team team_of_all(const struct network_settings *settings)
+{
+    return (struct team){settings, EVERYONE, comm_rank() == 0};
+}
+
+static void tell(int rank, const double *values, int count)
+{
+    MPI_Send(values, count, MPI_DOUBLE, rank, TAG_CONTROL, comm_group());
+}
+
+static void hear(int rank, double *values, int count)
+{
+    MPI_Recv(values, count, MPI_DOUBLE, rank, TAG_CONTROL, comm_group(), MPI_STATUS_IGNORE);
+}
+
+void team_share(const struct team *team, double *values, int count)
+{
+    if (team->partner == EVERYONE)
+        comm_broadcast(values, count * sizeof *values);
+    else if (team->leads)
+        tell(team->partner, values, count);
+    else
+        hear(team->partner, values, count);
+}
+
+void team_swap(const struct team *team, const double *own, double *partners, int count)
+{
+    MPI_Sendrecv(own, count, MPI_DOUBLE, team->partner, TAG_CONTROL, partners, count, MPI_DOUBLE,
+                 team->partner, TAG_CONTROL, comm_group(), MPI_STATUS_IGNORE);
+}
+
+void signal_rank(int rank)
+{
+    tell(rank, NULL, 0);
+}
+
+void await_rank(int rank)
+{
+    hear(rank, NULL, 0);
+}
+
+/* The quickest round trip bounds the error best. An offset within that bound is taken for none, which is
+   exact on one node. */
+static double ask_time(int teacher)
+{
+    double quickest = INFINITY, offset = 0;
+    for (int i = 0; i < CLOCK_ROUND_TRIPS; i++) {
+        double asked = clock_seconds(), told;
+        signal_rank(teacher);
+        hear(teacher, &told, 1);
+        double round_trip = clock_seconds() - asked;
+        if (round_trip < quickest) {
+            quickest = round_trip;
+            offset = told - (asked + round_trip / 2);
+        }
+    }
+    return fabs(offset) > quickest / 2 ? offset : 0;
+}
+
+/* The ranks that know the time double in each round. */
+double clock_offset_seconds(void)
+{
+    double offset = 0;
+    for (int knowing = 1, rank = comm_rank(); knowing < comm_size(); knowing *= 2) {
+        if (rank >= knowing && rank < 2 * knowing)
+            offset = ask_time(rank - knowing);
+        for (int i = 0; i < CLOCK_ROUND_TRIPS && rank < knowing && rank + knowing < comm_size(); i++) {
+            await_rank(rank + knowing);
+            tell(rank + knowing, &(double){clock_seconds() + offset}, 1);
+        }
+    }
+    return offset;
+}
+
+int node_leader(void)
+{
+    int rank = comm_rank(), *ranks = memory_allocate(comm_node_size(), sizeof *ranks);
+    comm_node_allgather(&rank, sizeof rank, ranks);
+    int leader = ranks[0];
+    memory_free(ranks);
+    return leader;
+}
+
+int nearest_rank(bool same_node)
+{
+    bool fits = (node_leader() == 0) == same_node && comm_rank() > 0;
+    return (int)comm_min(fits ? comm_rank() : comm_size()) % comm_size();
+}
+
+struct greatest rest_until_all(double value)
+{
+    struct greatest greatest = {value, comm_rank()};
+    MPI_Request request;
+    MPI_Iallreduce(MPI_IN_PLACE, &greatest, 1, MPI_DOUBLE_INT, MPI_MAXLOC, comm_group(), &request);
+    for (int64_t begun = clock_nanoseconds();;) {
+        int done;
+        MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+        if (done)
+            return greatest;
+        /* Naps grow with the wait, so they are few and add little to it. */
+        int64_t nap = (clock_nanoseconds() - begun) / 16;
+        if (nap > 1000)
+            nanosleep(&(struct timespec){.tv_nsec = nap < 4000000 ? nap : 4000000}, NULL);
+    }
+}
