@@ -56,3 +56,16 @@ struct typical typical_of(const double *samples, size_t count)
     memory_free(distances);
     return typical;
 }
+
+double relative_error_of_series(const double *samples, size_t count)
+{
+    double means[8] = {0};
+    size_t batches = count < sizeof means / sizeof *means ? count : sizeof means / sizeof *means;
+    for (size_t batch = 0; batch < batches; batch++) {
+        size_t begin = batch * count / batches, end = (batch + 1) * count / batches;
+        for (size_t i = begin; i < end; i++)
+            means[batch] += samples[i] / (double)(end - begin);
+    }
+    struct statistics statistics = statistics_of(means, batches);
+    return batches > 1 ? statistics.error / statistics.mean : NAN;
+}

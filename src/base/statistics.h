@@ -21,3 +21,7 @@ struct typical {
 };
 
 struct typical typical_of(const double *samples, size_t count);
+
+/* The standard error of the mean, over the mean, for samples in time. Neighbours are alike, so it is taken
+   from the means of a few batches. NaN for one sample. */
+double relative_error_of_series(const double *samples, size_t count);

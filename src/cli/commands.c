@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 /* The first needs no name. */
-static const struct command *const commands[] = {&run_command, &net_command, &score_command, NULL};
+static const struct command *const commands[] = {&run_command,    &net_command,     &score_command,
+                                                 &report_command, &compare_command, NULL};
 
 int command_fails(int exit_code, const struct message *why)
 {

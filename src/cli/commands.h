@@ -6,6 +6,8 @@
 extern const struct command run_command;
 extern const struct command score_command;
 extern const struct command net_command;
+extern const struct command report_command;
+extern const struct command compare_command;
 
 /* Runs the command that the arguments name, and returns the exit code. */
 int commands_dispatch(int argc, char **argv);

@@ -48,7 +48,7 @@ static bool parse_number(const struct option_spec *spec, const char *text, doubl
 {
     bool whole = spec->kind == OPTION_INTEGER;
     const char *rest = read_number(text, whole, number);
-    if (!rest || *rest)
+    if (!rest || (*rest && (spec->kind != OPTION_PERCENT || strcmp(rest, "%") != 0)))
         return refuse(why, "is not a %s", whole ? "whole number" : "plain number, such as 60 or 0.5");
     return check_range(spec, *number, why);
 }
@@ -116,6 +116,7 @@ bool option_value_parse(const struct option_spec *spec, const char *text, double
         return parse_choice(spec, text, number, why);
     case OPTION_INTEGER:
     case OPTION_REAL:
+    case OPTION_PERCENT:
         return parse_number(spec, text, number, why);
     case OPTION_INTEGER_LIST:
         return parse_list(spec, text, number, why);

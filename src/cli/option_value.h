@@ -10,6 +10,7 @@ enum option_kind {
     OPTION_INTEGER,      /* this kind and those below must lie in [min, max] */
     OPTION_INTEGER_LIST, /* separated by commas; the number is how many */
     OPTION_REAL,
+    OPTION_PERCENT,  /* 5 or 5% */
     OPTION_FRACTION, /* 0.5 or 50% */
     OPTION_BYTES,    /* 64G, 64GiB, 80GB */
 };

@@ -28,6 +28,7 @@ static bool find_site(const struct command_line *line, struct job job, struct pl
 {
     if (!describes_job(line))
         return site_find(line, &planned->site, &planned->warnings, why);
+    planned->notes.described_ranks = job.ranks;
     planned->notes.described_ranks_per_node = job.ranks_per_node;
     if (comm_size() > 1)
         return refuse(
@@ -64,7 +65,7 @@ static void choose_method(const struct command_line *line, struct planned_run *p
     plan->threads = site->options.threads;
     plan->memory_bytes = site->memory.total_bytes;
     planned->notes.backend_reason = site->choice.reason.text;
-    planned->notes.halo_path = planned->ranks > 1 ? site->halo_path : NULL;
+    planned->notes.halo_path = planned->ranks > 1 && !plan->solo ? site->halo_path : NULL;
 
     plan->rules = default_rules;
     planned->notes.rules_reason = "this build's default";
@@ -122,8 +123,11 @@ bool plan_run(const struct command_line *line, struct planned_run *planned, stru
     *planned = (struct planned_run){.warnings = line->warnings, .ranks = job.ranks};
     struct geometry *geometry = &planned->plan.geometry;
     struct request request;
+    bool solo = planned->plan.solo = option_given(line, "--solo");
     if (!request_obtain(line, &request, &planned->warnings, why) ||
-        !comm_agree(layout_build(&request, job, comm_rank(), geometry, why), why) ||
+        !comm_agree(
+            layout_build(&request, solo ? (struct job){1, 1} : job, solo ? 0 : comm_rank(), geometry, why),
+            why) ||
         !layout_ranks_agree(line, geometry, &planned->warnings, why) || !find_site(line, job, planned, why))
         return false;
 

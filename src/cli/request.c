@@ -61,7 +61,10 @@ static void take_grid(const struct command_line *line, const struct hpcg_dat *da
     for (int i = 0; i < 3; i++) {
         bool from_option = option_given(line, grid_options[i]);
         request->grid[i] = from_option ? (int)option(line, grid_options[i]).number : dat->grid[i].value;
-        if (request->grid[i] == 0) {
+        if (option_given(line, "--solo")) {
+            request->grid[i] = 1;
+            request->sources.grid[i] = (struct source){"--solo: each rank by itself"};
+        } else if (request->grid[i] == 0) {
             request->sources.grid[i] = (struct source){"chosen for the rank count"};
         } else if (from_option) {
             request->sources.grid[i] = command_line_source;

@@ -6,6 +6,7 @@
 #include "cli/net_after_run.h"
 #include "cli/planning.h"
 #include "cli/run_options.h"
+#include "cli/solo_run.h"
 #include "report/run_findings.h"
 
 static int run_dry(const struct command_line *line, const struct planned_run *planned)
@@ -61,6 +62,8 @@ static int run_on_device(const struct command_line *line, const struct planned_r
 {
     struct provenance provenance = site_provenance(&planned->site, line);
     provenance.kernels = planned->plan.backend->describe(device);
+    if (planned->plan.solo)
+        return run_solo(line, planned, &provenance, device);
     const char *folder = option_given(line, "--out") ? option(line, "--out").text : ".";
     struct run_report *report = NULL;
     struct message why;

@@ -33,6 +33,7 @@ static const struct option_spec method_options[] = {
     {"--vendor", OPTION_FLAG, .help = "Take the shortcuts of AMD's and NVIDIA's published codes"},
     {"--verify", OPTION_CHOICE, "host", .help = "Run the reference phase on the reference back end"},
     {"--tol", OPTION_REAL, "X", "Use this tolerance and skip validation; the run is not valid", .max = 1e300},
+    {"--solo", OPTION_FLAG, .help = "Rate every device by itself, all at once; gives no HPCG rating"},
     {0},
 };
 
@@ -83,6 +84,11 @@ bool run_options_check(const struct command_line *line, struct message *why)
         {"--strict", "--vendor", "each names a rule set"},
         {"--no-net", "--net-time", "one leaves out the sweep that the other gives time"},
         {"--tol", "--verify", "--tol skips the reference phase"},
+        {"--solo", "--net-time", "a solo run has no link sweep"},
+        {"--solo", "--npx", "each rank has a problem of its own"},
+        {"--solo", "--npy", "each rank has a problem of its own"},
+        {"--solo", "--npz", "each rank has a problem of its own"},
+        {"--solo", "--pz", "each rank has a problem of its own"},
     };
     for (size_t i = 0; i < sizeof conflicts / sizeof *conflicts; i++)
         if (option_given(line, conflicts[i].one) && option_given(line, conflicts[i].other))

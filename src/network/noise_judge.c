@@ -36,6 +36,10 @@ static double period_above(const struct laps *laps, double threshold_usec, int *
 void noise_judge_laps(struct noise *noise, const struct laps *laps)
 {
     noise->lap_usec = statistics_of(laps->usec, laps->count);
+    for (size_t lap = 0; lap < noise->lap_usec.count; lap++) {
+        double bin = LAP_BINS_PER_DOUBLING * log2(laps->usec[lap] / noise->lap_usec.min);
+        noise->lap_histogram[(int)fmin(fmax(bin, 0), LAP_BINS - 1)]++;
+    }
     double threshold_usec = fmax(2 * noise->lap_usec.median, noise->lap_usec.median + noise->gap_usec);
     noise->period_usec = period_above(laps, threshold_usec, &noise->slow_laps);
     for (int left = noise->slow_laps; noise->period_usec == 0 && left > LEAST_INTERVALS;) {

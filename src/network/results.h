@@ -108,8 +108,11 @@ struct remedy {
 
 enum { MAX_NOISE_RANKS = 256, REMEDY_COUNT = 5 };
 
+enum { LAP_BINS = 96, LAP_BINS_PER_DOUBLING = 4 };
+
 struct noise {
-    struct statistics lap_usec; /* no samples without a ring */
+    struct statistics lap_usec;  /* no samples without a ring */
+    int lap_histogram[LAP_BINS]; /* from the shortest lap up; the last bin takes all that are longer */
     int slow_laps;
     double period_usec; /* of the slow laps, or 0 */
     double gap_usec;    /* the shortest gap that counts as an interruption */

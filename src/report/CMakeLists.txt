@@ -3,3 +3,7 @@ target_sources(rochpcg_core PRIVATE
     run_files.c run_findings.c rank_findings.c run_json.c run_report.c summary_text.c verdict.c)
 add_subdirectory(trace)
 target_sources(rochpcg_core PRIVATE net_csv.c net_findings.c net_json.c net_report.c net_text.c)
+target_sources(rochpcg_core PRIVATE
+    result_files.c result_reader.c solo_report.c
+    compare/comparison.c compare/comparison_text.c compare/conditions.c compare/network_rows.c)
+add_subdirectory(page)

@@ -2,6 +2,8 @@
 
 #include "report/json_tree.h"
 
+#include <math.h>
+
 const char *buffer_kind_name(enum buffer_kind kind)
 {
     static const char *const names[] = {
@@ -137,6 +139,18 @@ json_t *net_json_timings(enum buffer_kind kind, const struct timings *timings)
     return rows;
 }
 
+static void fill_histogram(json_t *bins, const struct noise *noise)
+{
+    for (int bin = 0; bin < LAP_BINS; bin++) {
+        if (noise->lap_histogram[bin] == 0)
+            continue;
+        json_t *row = tree_append_object(bins);
+        tree_put_real(row, "from_usec", noise->lap_usec.min * exp2((double)bin / LAP_BINS_PER_DOUBLING));
+        tree_put_real(row, "to_usec", noise->lap_usec.min * exp2((bin + 1.0) / LAP_BINS_PER_DOUBLING));
+        tree_put_integer(row, "laps", noise->lap_histogram[bin]);
+    }
+}
+
 static void fill_ring(json_t *ring, const struct noise *noise)
 {
     tree_put_integer(ring, "laps", (int64_t)noise->lap_usec.count);
@@ -148,6 +162,7 @@ static void fill_ring(json_t *ring, const struct noise *noise)
     tree_put_integer(ring, "slow_laps", noise->slow_laps);
     if (noise->period_usec > 0)
         tree_put_real(ring, "period_usec", noise->period_usec);
+    fill_histogram(tree_put_array(ring, "histogram"), noise);
 }
 
 static void fill_level(json_t *figures, const struct noise_level *level)

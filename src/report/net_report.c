@@ -8,8 +8,8 @@
 #include "report/net_text.h"
 #include "report/output_file.h"
 #include "report/rank_findings.h"
+#include "report/run_json.h"
 
-#include <errno.h>
 #include <string.h>
 
 void net_report_announce(const struct net_report *report)
@@ -91,40 +91,14 @@ void net_report_unfinished(const struct net_report *report, const char *what, co
     findings_add(report->run->findings, "network_unfinished", NULL, 0, &text);
 }
 
-static bool name_by_time(struct net_files *files, time_t moment, struct message *why)
-{
-    struct tm local;
-    char name[64];
-    strftime(name, sizeof name, "rochpcg_%Y-%m-%d_%H-%M-%S.json", localtime_r(&moment, &local));
-    return snprintf(files->json, sizeof files->json, "%s/%s", files->folder, name) <
-               (int)sizeof files->json ||
-           refuse(why, "the name of the output folder is too long");
-}
-
-/* Takes the first second that no other run in the folder has. */
-static bool claim_name(struct net_files *files, struct message *why)
-{
-    for (time_t moment = files->started; name_by_time(files, moment, why); moment++) {
-        FILE *claim = fopen(files->json, "wx");
-        if (claim)
-            return fclose(claim) == 0 || refuse_to_write(why, files->json);
-        if (errno != EEXIST)
-            return refuse_to_write(why, files->json);
-    }
-    return false;
-}
-
 bool net_files_prepare(struct net_files *files, const char *folder, const char *json, const char *csv,
                        time_t started, struct message *why)
 {
-    *files = (struct net_files){
-        .csv = csv, .named_by_time = !json, .folder = folder ? folder : ".", .started = started};
+    files->csv = csv;
     if (json && csv && strcmp(json, csv) == 0)
         return refuse(why, "--json and --csv name the same file");
-    if (json)
-        snprintf(files->json, sizeof files->json, "%s", json);
-    return output_folder_create(files->folder, why) && (json || name_by_time(files, started, why)) &&
-           output_file_probe(files->json, why) && (!csv || output_file_probe(csv, why));
+    return result_files_prepare(&files->result, folder, json, started, why) &&
+           (!csv || output_file_probe(csv, why));
 }
 
 bool net_report_finish(const struct net_report *report, struct net_files *files, struct message *why)
@@ -134,9 +108,8 @@ bool net_report_finish(const struct net_report *report, struct net_files *files,
     findings_print(report->stream, run->findings);
     fflush(report->stream);
     struct message later;
-    bool has_json =
-        (!files->named_by_time || claim_name(files, why)) && run_write_json(run, files->json, why);
-    if (has_json)
-        fprintf(report->stream, "Result: %s\n", files->json);
-    return (!files->csv || net_csv_write(run->network, files->csv, has_json ? why : &later)) && has_json;
+    json_t *result = run_json(run);
+    bool written = result_files_write(&files->result, result, report->stream, why);
+    json_decref(result);
+    return (!files->csv || net_csv_write(run->network, files->csv, written ? why : &later)) && written;
 }

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "network/results.h"
+#include "report/result_files.h"
 #include "report/run_report.h"
 
-#include <limits.h>
 #include <stdio.h>
 
 struct net_report {
@@ -29,11 +29,8 @@ void net_report_corruption(const struct net_report *report, const char *part,
 void net_report_unfinished(const struct net_report *report, const char *what, const struct message *why);
 
 struct net_files {
-    char json[PATH_MAX];
-    const char *csv;    /* or NULL */
-    bool named_by_time; /* so another run may take the name meanwhile */
-    const char *folder;
-    time_t started;
+    struct result_files result;
+    const char *csv; /* or NULL */
 };
 
 /* Finds out whether the files can be written. Any of the paths may be NULL. */

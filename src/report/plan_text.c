@@ -68,10 +68,9 @@ static void print_shortfalls(FILE *out, unsigned shortfalls)
     fputc('\n', out);
 }
 
-static void print_described_job(FILE *out, const struct plan *plan, int ranks_per_node)
+static void print_described_job(FILE *out, const struct plan *plan, int ranks, int ranks_per_node)
 {
-    const int *grid = plan->geometry.grid;
-    int ranks = grid[0] * grid[1] * grid[2], nodes = (ranks + ranks_per_node - 1) / ranks_per_node;
+    int nodes = (ranks + ranks_per_node - 1) / ranks_per_node;
     fprintf(out, "  Placement     as described: %d rank%s on %d node%s, %d per node, %s\n", ranks,
             ranks == 1 ? "" : "s", nodes, nodes == 1 ? "" : "s", ranks_per_node,
             plan->backend->list_devices ? "each with a GPU of its own" : "sharing its memory equally");
@@ -84,10 +83,13 @@ void plan_print(FILE *out, const struct plan *plan, const struct plan_notes *not
     print_problem(out, plan, &notes->sources);
     print_method(out, plan, notes);
     if (notes->described_ranks_per_node > 0)
-        print_described_job(out, plan, notes->described_ranks_per_node);
+        print_described_job(out, plan, notes->described_ranks, notes->described_ranks_per_node);
     fprintf(out, "  Memory        %.3f GB per rank predicted, of %.3f GB; %.1f%% of the job's\n",
             1e-9 * plan->bytes_per_rank, 1e-9 * notes->least_memory_bytes, 100 * forecast->memory_fraction);
-    print_shortfalls(out, forecast->shortfalls);
+    if (plan->solo)
+        fputs("  Official      no: --solo rates the devices, not the machine\n", out);
+    else
+        print_shortfalls(out, forecast->shortfalls);
     long minutes = lround(ceil(forecast->wall_seconds / 60));
     fprintf(out, "  Wall time     request %ld:%02ld:00 (an estimate, from a model of a slow device)\n",
             minutes / 60, minutes % 60);

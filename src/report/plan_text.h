@@ -25,9 +25,9 @@ struct forecast {
 struct plan_notes {
     struct plan_sources sources;
     const char *backend_reason, *rules_reason;
-    const char *halo_path;        /* NULL unless GPUs exchange halos */
-    int described_ranks_per_node; /* 0 for a job that was launched */
-    double least_memory_bytes;    /* the smallest share of any rank */
+    const char *halo_path;                         /* NULL unless GPUs exchange halos */
+    int described_ranks, described_ranks_per_node; /* 0 for a job that was launched */
+    double least_memory_bytes;                     /* the smallest share of any rank */
     struct forecast forecast;
 };
 

@@ -73,10 +73,11 @@ static bool is_due(const struct progress_text *text, const struct progress *prog
 void progress_text_notify(void *context, const struct progress *progress)
 {
     struct progress_text *text = context;
-    if (progress->kind == PROGRESS_SET)
+    if (text->log && progress->kind == PROGRESS_SET)
         fprintf(text->log, "Call [%d] Scaled Residual [%s]\n", progress->number,
                 figure_general(progress->scaled_residual).text);
-    print_progress(text->log, progress, text->runtime_seconds);
+    if (text->log)
+        print_progress(text->log, progress, text->runtime_seconds);
     if (is_due(text, progress)) {
         print_progress(text->console, progress, text->runtime_seconds);
         text->shown_seconds = progress->seconds;

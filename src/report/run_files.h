@@ -6,7 +6,7 @@
 #include <time.h>
 
 struct run_files {
-    char text[PATH_MAX], log[PATH_MAX], json[PATH_MAX];
+    char text[PATH_MAX], log[PATH_MAX], json[PATH_MAX], page[PATH_MAX];
 };
 
 /* Names the files after the first second from `started` that no other run in the folder has taken, and takes

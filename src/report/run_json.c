@@ -28,6 +28,8 @@ static void fill_plan(json_t *section, const struct plan *plan)
     tree_put_real(section, "runtime", plan->runtime_seconds);
     if (plan->has_tolerance)
         tree_put_real(section, "tolerance", plan->tolerance);
+    if (plan->solo)
+        tree_put_boolean(section, "solo", true);
     tree_put_boolean(section, "verify_on_host", plan->verify_on_host);
     tree_put_integer(section, "threads", plan->threads);
     tree_put_real(section, "bytes_per_rank", plan->bytes_per_rank);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "report/figures.h"
 #include "report/hpcg_text.h"
+#include "report/page/page.h"
 #include "report/progress_text.h"
 #include "report/run_files.h"
 #include "report/run_json.h"
@@ -17,7 +18,7 @@ struct run_report {
     struct run_files files;
     FILE *log;
     struct progress_text progress;
-    bool has_text_file;
+    bool has_text_file, has_page;
 };
 
 /* Reaching the disk with a first line finds one that is already full. */
@@ -76,6 +77,14 @@ static bool end_log(struct run_report *report, const struct run *run, struct mes
     return (fflush(report->log) == 0 && !ferror(report->log)) || refuse_to_write(why, report->files.log);
 }
 
+static bool write_page(const struct run *run, const char *path, struct message *why)
+{
+    json_t *root = run_json(run);
+    bool written = page_write(root, path, why);
+    json_decref(root);
+    return written;
+}
+
 bool run_report_write(struct run_report *report, const struct run *run, struct message *why)
 {
     /* Each file is tried whatever became of the others, and the first failure is the one told. */
@@ -87,6 +96,8 @@ bool run_report_write(struct run_report *report, const struct run *run, struct m
         fflush(stdout);
     }
     written = run_write_json(run, report->files.json, written ? why : &later) && written;
+    report->has_page = write_page(run, report->files.page, written ? why : &later);
+    written = written && report->has_page;
     return end_log(report, run, written ? why : &later) && written;
 }
 
@@ -95,6 +106,8 @@ void run_report_replace_json(const struct run_report *report, const struct run *
     const char *path = report->files.json;
     struct stat status;
     struct message why;
+    if (!write_page(run, report->files.page, &why))
+        fprintf(stderr, "rochpcg: warning: the page lacks the link sweep: %s\n", why.text);
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         message_set(&why, "%s is not a file that can be replaced", path);
     else if (run_write_json(run, path, &why))
@@ -112,6 +125,8 @@ void run_report_conclude(const struct run_report *report, const struct run *run)
     /* Without the folder, whose name might hold a word that scripts search for. */
     if (report->has_text_file)
         printf("Report: %s\n", basename(report->files.text));
+    if (report->has_page)
+        printf("Page: %s\n", basename(report->files.page));
     putchar('\n');
     summary_print(stdout, run);
     fflush(stdout);

@@ -25,11 +25,13 @@ struct run_report *run_report_open(const char *folder, const char *json_path, co
 /* Shows progress on standard output and in the log. */
 struct observer run_report_observer(struct run_report *report);
 
-/* Writes the text report and the JSON, and ends the log. Returns false with the reason if one is not written.
+/* Writes the text report, the JSON and the page, and ends the log. Returns false with the reason if one is
+ * not written.
  */
 bool run_report_write(struct run_report *report, const struct run *run, struct message *why);
 
-/* Writes the JSON again, with what was measured since. If that fails, the first one stays, with a warning. */
+/* Writes the JSON and the page again, with what was measured since. If that fails, the first one stays, with
+ * a warning. */
 void run_report_replace_json(const struct run_report *report, const struct run *run);
 
 /* Prints the findings, the verdict and the summary, with which standard output ends. */

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 const struct backend *__real_cpu_backend(void);
 const struct backend *__wrap_cpu_backend(void);
@@ -75,6 +76,22 @@ static void nan_in_second_set(struct vector *r, struct ratio factor, const struc
     SOUND->shortcuts->update_with_norm(r, factor, y, result);
 }
 
+static bool sets_have_begun;
+
+/* The traffic is asked for just before the timed sets. */
+static struct traffic note_sets(const struct matrix *a)
+{
+    sets_have_begun = true;
+    return SOUND->traffic(a);
+}
+
+/* 3 s for each set, which no load on the machine comes near. */
+static void slow_update(struct vector *r, struct ratio factor, const struct vector *y, enum scalar result)
+{
+    usleep(sets_have_begun ? 60000 : 0);
+    SOUND->shortcuts->update_with_norm(r, factor, y, result);
+}
+
 static bool wanted(const char *fault)
 {
     const char *name = getenv("TEST_FAULT");
@@ -100,6 +117,10 @@ const struct backend *__wrap_cpu_backend(void)
         table.unpack = lost_halo;
     if (wanted("swapped_halo"))
         table.unpack = swapped_halo;
+    if (wanted("slow_sets")) {
+        table.traffic = note_sets;
+        shortcuts.update_with_norm = slow_update;
+    }
     if (wanted("nan_in_second_set")) {
         table.asynchronous = true;
         table.mark = no_mark;

@@ -245,11 +245,11 @@ protected:
     }
 };
 
-TEST_F(Files, AreThreeAndNamedByLocalTime)
+TEST_F(Files, AreFourAndNamedByLocalTime)
 {
     write();
     EXPECT_EQ(names(), (Names{"HPCG-Benchmark_3.1_2001-09-09_03-46-40.txt", "hpcg20010909T034640.txt",
-                              "rochpcg_2001-09-09_03-46-40.json"}));
+                              "rochpcg_2001-09-09_03-46-40.json", "rochpcg_2001-09-09_03-46-40.html"}));
 }
 
 TEST_F(Files, OfRunsStartedTogetherStayApart)
@@ -265,7 +265,7 @@ TEST_F(Files, OfRunsStartedTogetherStayApart)
         });
     for (std::thread &each : runs)
         each.join();
-    EXPECT_EQ(names().size(), 24U);
+    EXPECT_EQ(names().size(), 32U);
     EXPECT_EQ(folder.matches("HPCG*").size(), 8U);
     EXPECT_EQ(folder.matches("hpcg*txt").size(), 8U);
 }
@@ -277,7 +277,7 @@ TEST_F(Files, OfAnEarlierRunStayThoughItsLogIsGone)
     write();
     EXPECT_EQ(read_file(folder.only("*40.txt")), "first");
     EXPECT_EQ(read_file(folder.only("*41.json")), "second");
-    EXPECT_EQ(folder.matches("*42.*").size(), 3U);
+    EXPECT_EQ(folder.matches("*42.*").size(), 4U);
 }
 
 TEST_F(Files, GoIntoNewFolders)
@@ -288,7 +288,7 @@ TEST_F(Files, GoIntoNewFolders)
     EXPECT_FALSE(fs::exists(json));
     EXPECT_TRUE(run_report_write(report, &run, &why));
     run_report_close(report);
-    EXPECT_EQ(folder.matches("a/b c/*").size(), 2U);
+    EXPECT_EQ(folder.matches("a/b c/*").size(), 3U);
     EXPECT_EQ(json_at(json, "hpcg.sets"), "2");
 }
 

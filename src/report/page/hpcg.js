@@ -1,0 +1,119 @@
+// The cards of an HPCG run. Each function takes the whole result.
+
+/** @typedef {(result: Json) => Child | Child[]} Cards */
+
+/** @type {(hpcg: Json) => [string, Json][]} */
+const failedChecks = hpcg => Object.entries(hpcg.checks).filter(([, check]) => check.outcome === "failed");
+
+/** @type {(hpcg: Json) => HTMLElement} */
+function verdictBadge(hpcg) {
+    if (hpcg.valid)
+        return hpcg.official ? badge("VALID and official", "good") : badge("VALID but not official", "good");
+    return failedChecks(hpcg).length > 0 ? badge("INVALID", "bad") : badge("Not validated", "doubt");
+}
+
+/** @type {Cards} */
+const verdictCard = ({hpcg, ranks}) => hpcg && card("", "wide",
+    headline([verdictBadge(hpcg), " ", hpcg.emulated && badge("Emulated GPU", "doubt"),
+              bigNumber(figure(hpcg.rating_gflops, 4), hpcg.valid ? "GFLOP/s" : "GFLOP/s, which is no score")], [
+        ["Of the limit", percent(hpcg.fraction_of_limit)],
+        ["Per rank", `${figure(hpcg.rating_gflops / ranks.length)} GFLOP/s`],
+        ["Read bandwidth", `${figure(hpcg.bandwidth_gbs)} GB/s`],
+        ["Timed", `${figure(hpcg.seconds)} s`],
+        ["Memory filled", percent(hpcg.memory_fraction)],
+    ]),
+    ...failedChecks(hpcg).map(([name, check]) => html("p", {}, `Check ${name} failed: ${check.text}.`)),
+    !hpcg.official && note(`An official run needs ${hpcg.official_missing_text.join(", and ")}.`));
+
+const LOSSES = [
+    ["kernels", "Kernels below the bandwidth", "pale"], ["traffic", "Extra traffic", "grey"],
+    ["communication", "Communication", "amber"], ["imbalance", "Waiting for the busiest rank", "red"],
+    ["iterations", "Extra iterations", "purple"], ["setup", "Setup", "teal"],
+];
+
+/** @type {Cards} */
+function limitCard({hpcg}) {
+    if (!hpcg)
+        return null;
+    const losses = hpcg.gap_to_limit
+        ? LOSSES.map(([key, name, colour]) => ({name, colour, share: hpcg.gap_to_limit[key]}))
+        : [{name: "Gap", colour: "pale", share: 1 - hpcg.fraction_of_limit}];
+    const parts = [{name: "Rating", colour: "blue", share: hpcg.fraction_of_limit}, ...losses]
+        .filter(part => Math.abs(part.share) >= 0.0005)
+        .map(part => ({...part, name: `${part.name}: ${percent(part.share)}`}));
+    return card("Rating against the limit", "wide",
+        note(`The measured read bandwidth allows ${figure(hpcg.limit_gflops, 4)} GFLOP/s, at the least traffic of the ` +
+             "vendor rule set." + (parts.some(part => part.share < 0)
+                 ? " A negative share, which the bar leaves out, beats that assumption, as a problem in cache does." : "")),
+        stack(parts, "tall"), legend(parts));
+}
+
+/** @type {(hpcg: Json) => Column[]} */
+const timeColumns = hpcg => [
+    ["", "bar", row => stack([{name: `${figure(row.seconds)} s`, colour: "blue", share: row.seconds / hpcg.seconds}])],
+    ["Share", "number", row => percent(row.seconds / hpcg.seconds)],
+    ["Seconds", "number", row => figure(row.seconds)],
+    ["GB/s moved", "number", row => figure(row.moved_bytes / row.seconds / 1e9)],
+];
+
+/** @type {Cards} */
+const timeCards = ({hpcg}) => hpcg && [
+    card("Time by kernel", "", note("On rank 0, waiting included."), table(
+        [["Kernel", "word", row => row.name], ...timeColumns(hpcg), ["GFLOP/s", "number", row => figure(row.gflops)]],
+        hpcg.kernels)),
+    card("Time by multigrid level", "", note("The parts of MG, from the finest level."), table(
+        [["Level", "word", row => String(hpcg.levels.indexOf(row))], ...timeColumns(hpcg),
+         ["Equations", "number", row => whole(row.equations)]], hpcg.levels)),
+];
+
+/** @type {Cards} */
+function convergenceCard({hpcg}) {
+    if (!hpcg)
+        return null;
+    /** @type {(name: string, colour: string, residuals: number[]) => Series} */
+    const history = (name, colour, residuals) => ({name, colour, points: residuals.map((y, i) =>
+        ({x: i + 1, y, tip: `${name}, iteration ${i + 1}\n${figure(y, 4)}`}))});
+    const ends = [0, Math.max(hpcg.optimized_residuals.length, hpcg.reference_residuals.length)];
+    return card("Convergence", "",
+        note(`Each set runs ${counted(hpcg.iterations, "iteration")}, of which 50 are credited.`),
+        lineChart(HALF_WIDTH, {label: "iteration", kind: "count"}, {label: "residual over the initial one", kind: "log"}, [
+            history("Reference", "amber", hpcg.reference_residuals), history("Optimized", "blue", hpcg.optimized_residuals),
+            {name: "Tolerance", colour: "grey", dashed: true,
+             points: ends.map(x => ({x, y: hpcg.tolerance, tip: `Tolerance\n${figure(hpcg.tolerance, 4)}`}))},
+        ]));
+}
+
+/** @type {(sets: {index: number, end: number, rating: number}[]) => Point} One point for a run of sets. */
+function pointOfSets(sets) {
+    const ratings = sets.map(set => set.rating), [low, high] = extent(ratings), y = median(ratings);
+    const last = sets[sets.length - 1];
+    const tip = sets.length === 1 ? `Set ${last.index}, ending at ${figure(last.end)} s\n${figure(y, 4)} GFLOP/s`
+        : `Sets ${sets[0].index} to ${last.index}, ending at ${figure(last.end)} s\n` +
+          `median ${figure(y, 4)} GFLOP/s, from ${figure(low, 4)} to ${figure(high, 4)}`;
+    return y > 0 ? {x: last.end, y, low, high, tip} : {x: last.end, y: NaN, tip};
+}
+
+/** @type {Cards} */
+function setsCard({hpcg}) {
+    if (!hpcg)
+        return null;
+    let end = 0;
+    const sets = /** @type {number[]} */ (hpcg.set_seconds).map((seconds, index) =>
+        ({index, end: end += seconds, rating: hpcg.set_ratings_gflops[index]}));
+    const points = runsOf(sets, 200).map(pointOfSets), rating = hpcg.rating_gflops;
+    const [low, high] = extent(hpcg.set_ratings_gflops);
+    return card("Rating of each set", "",
+        note(counted(sets.length, "set") + (sets.length > 1 ? `, from ${figure(low, 4)} to ${figure(high, 4)} GFLOP/s.` : ".")),
+        lineChart(HALF_WIDTH, {label: "time in the timed sets (s)"}, {label: "GFLOP/s", holds: [0.9 * rating, 1.05 * rating]}, [
+            {name: points.length < sets.length ? "Median and range of neighbouring sets" : "Set", colour: "blue", points},
+            {name: "Whole run", colour: "grey", dashed: true,
+             points: [0, end].map(x => ({x, y: rating, tip: `Whole run\n${figure(rating, 4)} GFLOP/s`}))},
+        ]));
+}
+
+/** @type {Cards} */
+const checksCard = ({hpcg}) => hpcg && card("Checks", "wide", table([
+    ["", "word", ([name]) => name.replace(/_/g, " ")],
+    ["", "word", ([, {outcome}]) => badge(outcome, outcome === "passed" ? "good" : outcome === "failed" ? "bad" : "")],
+    ["", "text", ([, check]) => check.text],
+], Object.entries(hpcg.checks)));

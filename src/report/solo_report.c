@@ -1,0 +1,131 @@
+#include "report/solo_report.h"
+
+#include "base/statistics.h"
+#include "report/figures.h"
+#include "report/rank_findings.h"
+#include "report/run_json.h"
+#include "report/verdict.h"
+
+enum { PRINTED_DEVICES = 32, SPELLED_OUT_DEVICES = 8 };
+
+static bool has_failed(const struct solo_device *device)
+{
+    return device->failed_check != CHECK_COUNT;
+}
+
+static const char *outcome_of(const struct run *run, const struct solo_device *device)
+{
+    return outcome_name(has_failed(device)         ? OUTCOME_FAILED
+                        : run->plan->has_tolerance ? OUTCOME_SKIPPED
+                                                   : OUTCOME_PASSED);
+}
+
+struct overview {
+    struct statistics gflops;
+    double relative_error; /* of the typical device */
+    int failed;
+};
+
+static struct overview overview_of(const struct solo_device *devices, int count)
+{
+    struct overview overview = {0};
+    double *ratings = memory_allocate(2 * (size_t)count, sizeof *ratings), *errors = ratings + count;
+    for (int i = 0; i < count; i++) {
+        ratings[i] = devices[i].rating_gflops;
+        errors[i] = devices[i].relative_error;
+        overview.failed += has_failed(&devices[i]);
+    }
+    overview.gflops = statistics_of(ratings, count);
+    overview.relative_error = statistics_of(errors, count).median;
+    memory_free(ratings);
+    return overview;
+}
+
+static void add_faulty_devices(json_t *findings, const struct solo_device *devices, int count)
+{
+    int found = 0;
+    struct message text;
+    for (const struct solo_device *device = devices; device < devices + count; device++) {
+        if ((!has_failed(device) && device->stray_sets == 0) || found++ >= SPELLED_OUT_DEVICES)
+            continue;
+        message_set(&text, "Rank %s ", rank_name(&device->rank.info).text);
+        if (has_failed(device))
+            message_append(&text, "fails the check %s.", check_name(device->failed_check));
+        else
+            message_append(&text,
+                           "ends %d of %d sets on another residual, though the kernels repeat bit for bit.",
+                           device->stray_sets, device->sets);
+        findings_add(findings, has_failed(device) ? "failed_device" : "residuals_differ",
+                     &device->rank.info.rank, 1, &text);
+    }
+    if (found <= SPELLED_OUT_DEVICES)
+        return;
+    message_set(&text, "In all, %d devices compute wrongly. The JSON's solo.devices has each.", found);
+    findings_add(findings, "failed_device", NULL, 0, &text);
+}
+
+json_t *solo_findings(const struct run *run, const struct solo_device *devices)
+{
+    json_t *findings = json_array();
+    struct rank_result *equals = solo_at_equal_work(devices, run->rank_count);
+    add_faulty_devices(findings, devices, run->rank_count);
+    findings_add_lags(findings, equals, run->rank_count);
+    findings_add_throttling(findings, run->ranks, run->rank_count);
+    findings_add_placement(findings, run->ranks, run->rank_count);
+    memory_free(equals);
+    return findings;
+}
+
+static void fill_device(json_t *entry, const struct run *run, const struct solo_device *device)
+{
+    tree_put_integer(entry, "rank", device->rank.info.rank);
+    tree_put_text(entry, "outcome", outcome_of(run, device));
+    if (has_failed(device))
+        tree_put_text(entry, "failed_check", check_name(device->failed_check));
+    tree_put_real(entry, "rating_gflops", device->rating_gflops);
+    tree_put_real(entry, "bandwidth_gbs", device->bandwidth_gbs);
+    tree_put_integer(entry, "iterations", device->iterations);
+    tree_put_integer(entry, "sets", device->sets);
+    tree_put_integer(entry, "stray_sets", device->stray_sets);
+}
+
+json_t *solo_json(const struct run *run, const struct solo_device *devices)
+{
+    struct overview overview = overview_of(devices, run->rank_count);
+    json_t *root = run_json(run), *solo = tree_put_object(root, "solo");
+    tree_put_boolean(solo, "emulated", run->plan->backend->vendor == GPU_VENDOR_EMULATED);
+    tree_put_real(solo, "least_gflops", overview.gflops.min);
+    tree_put_real(solo, "median_gflops", overview.gflops.median);
+    tree_put_real(solo, "greatest_gflops", overview.gflops.max);
+    tree_put_real(solo, "relative_error", overview.relative_error);
+    json_t *list = tree_put_array(solo, "devices");
+    for (int i = 0; i < run->rank_count; i++)
+        fill_device(tree_append_object(list), run, &devices[i]);
+    return root;
+}
+
+void solo_print(FILE *out, const struct run *run, const struct solo_device *devices)
+{
+    int count = run->rank_count;
+    struct overview overview = overview_of(devices, count);
+    fprintf(out, "\nEach device by itself, worst first\n  %10s %10s %10s  %-8s %s\n", "GFLOP/s", "of median",
+            "read GB/s", "checks", "rank");
+    for (const struct solo_device *device = devices; device < devices + count; device++)
+        if (device < devices + PRINTED_DEVICES)
+            fprintf(out, "  %10s %9.1f%% %10s  %-8s %s\n", figure_fixed(device->rating_gflops, 4).text,
+                    100 * device->rating_gflops / overview.gflops.median,
+                    figure_fixed(device->bandwidth_gbs, 4).text, outcome_of(run, device),
+                    rank_name(&device->rank.info).text);
+    if (count > PRINTED_DEVICES)
+        fprintf(out, "  ... and %d more, which the JSON lists\n", count - PRINTED_DEVICES);
+    fputc('\n', out);
+    findings_print(out, run->findings);
+    fprintf(
+        out,
+        "Solo: %d of %d %sdevice%s failed a check%s. They rate from %s to %s GFLOP/s, with a median of %s.\n",
+        overview.failed, count, run->plan->backend->vendor == GPU_VENDOR_EMULATED ? "emulated " : "",
+        count == 1 ? "" : "s", run->plan->has_tolerance ? ", of the few that --tol leaves" : "",
+        figure_fixed(overview.gflops.min, 4).text, figure_fixed(overview.gflops.max, 4).text,
+        figure_fixed(overview.gflops.median, 4).text);
+    fputs("This is not an HPCG rating of the machine.\n", out);
+}

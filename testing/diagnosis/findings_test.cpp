@@ -1,0 +1,383 @@
+// The findings, on fixed samples and on real runs with a planted fault.
+#include "support/program.hpp"
+
+#include <cmath>
+#include <gtest/gtest.h>
+#include <jansson.h>
+
+extern "C" {
+#include "base/clock.h"
+#include "benchmark/diagnosis/gap.h"
+#include "report/run_findings.h"
+#include "report/solo_report.h"
+#include "solver/timeline.h"
+}
+
+namespace
+{
+
+using Ranks = std::vector<int>;
+
+// A sound run of 40 sets and 100 s, on ranks with a GPU each and four to a node.
+class Findings : public testing::Test
+{
+protected:
+    Findings()
+    {
+        result.iterations = 50;
+        result.total.seconds = result.charged_seconds = 100;
+        result.total.moved_bytes = 80e9;
+        result.bandwidth_gbs = 1;
+        result.limit_gflops = 10;
+        result.fraction_of_limit = 0.8;
+        set_rank_count(4);
+    }
+
+    void set_rank_count(int count)
+    {
+        ranks.assign(count, {});
+        for (int i = 0; i < count; i++) {
+            ranks[i] = {
+                {i, "", "Card", i % 4, "", "0-7", 0, 1, 8, std::min(count, 4)}, 90, 10, 1000, 0.02, 0};
+            snprintf(ranks[i].info.host, sizeof ranks[i].info.host, "node%d", i / 4);
+            snprintf(ranks[i].info.pci_address, sizeof ranks[i].info.pci_address, "0000:c%d:00.0", i % 4);
+        }
+    }
+
+    void set_compute_seconds(const std::vector<double> &seconds)
+    {
+        for (size_t i = 0; i < seconds.size(); i++) {
+            ranks[i].compute_seconds = seconds[i];
+            ranks[i].wait_seconds = 100 - seconds[i];
+        }
+    }
+
+    struct run run()
+    {
+        result.sets = sets.data();
+        result.set_count = static_cast<int>(sets.size());
+        struct run made = {};
+        made.result = &result;
+        made.rank_count = static_cast<int>(ranks.size());
+        made.ranks = ranks.data();
+        return made;
+    }
+
+    // Each as "kind [ranks] text".
+    static std::vector<std::string> lines_of(json_t *findings)
+    {
+        std::vector<std::string> lines;
+        for (size_t i = 0; i < json_array_size(findings); i++) {
+            json_t *finding = json_array_get(findings, i);
+            char *named = json_dumps(json_object_get(finding, "ranks"), JSON_COMPACT);
+            lines.push_back(std::string(json_string_value(json_object_get(finding, "kind"))) + " " + named +
+                            " " + json_string_value(json_object_get(finding, "text")));
+            free(named);
+        }
+        json_decref(findings);
+        return lines;
+    }
+
+    std::vector<std::string> lines()
+    {
+        struct run made = run();
+        return lines_of(run_findings(&made));
+    }
+
+    // Without their texts, and without the last, which every run has.
+    std::string kinds()
+    {
+        std::string all;
+        for (const std::string &line : lines())
+            all += line.substr(0, line.find(']') + 1) + " ";
+        return all.substr(0, all.rfind("gap_to_limit [] "));
+    }
+
+    struct result result = {};
+    std::vector<timed_set> sets = std::vector<timed_set>(40, {2.5, 1e-9, 0.25});
+    std::vector<rank_result> ranks;
+};
+
+TEST_F(Findings, OfASoundRunAreOnlyTheGap)
+{
+    set_compute_seconds({88, 90, 93, 91});
+    EXPECT_EQ(lines().size(), 1U);
+    EXPECT_EQ(kinds(), "");
+}
+
+TEST_F(Findings, NameASlowRankWithHostAndDevice)
+{
+    set_compute_seconds({80, 81, 96, 79});
+    EXPECT_EQ(kinds(), "slow_rank [2] ");
+    EXPECT_EQ(lines()[0],
+              "slow_rank [2] Rank 2 (node0, Card at 0000:c2:00.0) is slow: it computes 20% longer "
+              "than its peers for the same work.");
+}
+
+TEST_F(Findings, NameSlowRanksWorstFirstThoughHalfAreSlow)
+{
+    set_compute_seconds({70, 50, 50, 95});
+    EXPECT_EQ(kinds(), "slow_rank [3] slow_rank [0] ");
+    set_rank_count(2);
+    set_compute_seconds({95, 50});
+    EXPECT_EQ(kinds(), "slow_rank [0] ");
+}
+
+TEST_F(Findings, PassOverAnExcessThatCostsNothingOrIsUsual)
+{
+    set_compute_seconds({2, 2, 4, 2});
+    EXPECT_EQ(kinds(), "");
+    set_rank_count(8);
+    set_compute_seconds({65, 70, 75, 80, 85, 90, 95, 99});
+    EXPECT_EQ(kinds(), "");
+}
+
+TEST_F(Findings, TellADeeperBoxFromASlowRank)
+{
+    ranks[2].rows = ranks[3].rows = 2000;
+    set_compute_seconds({30, 30, 64, 64});
+    EXPECT_EQ(kinds(), "imbalance [2,3] ");
+    EXPECT_EQ(occurrences(lines()[0], "2.00 times its rows"), 1);
+    set_compute_seconds({64, 30, 64, 64});
+    EXPECT_EQ(kinds(), "slow_rank [0] ");
+}
+
+TEST_F(Findings, AcceptADeeperBoxOnAFasterDevice)
+{
+    ranks[3].rows = 3000;
+    strcpy(ranks[3].info.device, "Fast card");
+    EXPECT_EQ(kinds(), "");
+}
+
+TEST_F(Findings, BlameSharingAndNotTheRanksThatShare)
+{
+    strcpy(ranks[1].info.pci_address, ranks[0].info.pci_address);
+    set_compute_seconds({95, 80, 45, 45});
+    EXPECT_EQ(kinds(), "imbalance [0,1] shared_device [0,1] idle_devices [0,1,2,3] ");
+
+    set_rank_count(4);
+    for (rank_result &rank : ranks)
+        rank.info.cores = 0.5;
+    set_compute_seconds({40, 55, 40, 90});
+    EXPECT_EQ(kinds(), "slow_rank [3] shared_cores [0,1,2,3] ");
+}
+
+TEST_F(Findings, StayShortAtAHundredThousandRanks)
+{
+    set_rank_count(100000);
+    for (rank_result &rank : ranks) {
+        rank.compute_seconds = rank.info.rank % 10 == 7 ? 90 + rank.info.rank * 1e-5 : 50;
+        rank.info.cores = 0.5;
+    }
+    std::vector<std::string> all = lines();
+    ASSERT_EQ(all.size(), 9U + 3 + 1);
+    EXPECT_EQ(all[0].substr(0, 40), "slow_rank [99997] Rank 99997 (node24999,");
+    EXPECT_EQ(occurrences(all[8], "and 9991 more"), 1);
+    EXPECT_EQ(occurrences(all[11], "25000 such cases"), 1);
+    for (const std::string &line : all)
+        EXPECT_LT(line.size(), 2000U);
+}
+
+TEST_F(Findings, NameTheRankThatSlowsDown)
+{
+    for (size_t set = 4; set < sets.size(); set++)
+        sets[set].seconds = 3;
+    EXPECT_EQ(kinds(), "throttling [] ");
+    EXPECT_EQ(occurrences(lines()[0], "20% longer"), 1);
+
+    geometry box = {0, {1, 1, 1}, {16, 16, 16}, 0, 0, 0};
+    ranks[1].compute_slowing = rank_result_of(&ranks[1].info, &box, run().result).compute_slowing;
+    EXPECT_DOUBLE_EQ(ranks[1].compute_slowing, 2.75 / 2.25 - 1);
+    EXPECT_EQ(kinds(), "throttling [1] ");
+    EXPECT_EQ(occurrences(lines()[0], "Rank 1 (node0, Card at 0000:c1:00.0) slows down"), 1);
+}
+
+TEST_F(Findings, SeeNoSlowingInASpikeInScatterOrInFewSets)
+{
+    sets.back().seconds = 50;
+    EXPECT_EQ(kinds(), "");
+    for (size_t set = 0; set < sets.size(); set++)
+        sets[set].seconds = 2 + 0.3 * static_cast<double>(set % 3) + (set > 20 ? 0.2 : 0);
+    EXPECT_EQ(kinds(), "");
+    sets = {{1, 0, 0}, {2, 0, 0}, {3, 0, 0}};
+    EXPECT_EQ(kinds(), "");
+}
+
+TEST_F(Findings, NoticeOneBitOfOneResidual)
+{
+    sets[0].scaled_residual = std::nextafter(1e-9, 1);
+    EXPECT_EQ(kinds(), "residuals_differ [] ");
+    EXPECT_EQ(occurrences(lines()[0], "in 1 of 40 sets: set 0 ends"), 1);
+}
+
+TEST_F(Findings, EndWithSharesThatAddUp)
+{
+    // Of 125 s: setup 25, iterations 50, communication 5, imbalance 15, kernels 10, traffic 4 and the
+    // limit 16.
+    result.charged_seconds = 125;
+    result.iterations = 100;
+    result.total.moved_bytes = 40e9;
+    result.fraction_of_limit = 0.128;
+    set_compute_seconds({50, 50, 90, 50});
+    EXPECT_EQ(kinds(), "slow_rank [2] extra_iterations [] setup_cost [] ");
+    EXPECT_EQ(occurrences(lines()[1], "costs 50.0%"), 1);
+    EXPECT_EQ(occurrences(lines()[2], "costs 20.0%"), 1);
+    EXPECT_EQ(
+        lines().back(),
+        "gap_to_limit [] The run reaches 12.8% of the 10.00 GFLOP/s that the memory bandwidth allows. Points "
+        "lost: 40.0 to extra iterations; 20.0 to setup; 12.0 to waiting for the busiest rank, 2 (node0, Card "
+        "at 0000:c2:00.0); 8.0 to kernels below the measured bandwidth; 4.0 to communication; 3.2 to more "
+        "traffic than the limit assumes.");
+}
+
+TEST_F(Findings, ShowAGainAsANegativeLoss)
+{
+    result.total.moved_bytes = 120e9;
+    result.fraction_of_limit = 1.2;
+    EXPECT_EQ(
+        occurrences(lines().back(), "-30.0 to kernels above the measured bandwidth; 10.0 to communication."),
+        1);
+}
+
+TEST_F(Findings, OfLaterMeasurementsComeBeforeTheGap)
+{
+    struct run made = run();
+    json_t *findings = run_findings(&made);
+    message text = {"Slow."};
+    findings_add(findings, "slow_link", nullptr, 0, &text);
+    std::vector<std::string> all = lines_of(findings);
+    EXPECT_EQ(all.at(0), "slow_link [] Slow.");
+    EXPECT_EQ(all.at(1).substr(0, 12), "gap_to_limit");
+}
+
+TEST_F(Findings, OfSoloDevicesFollowTheirRatingsThoughAllTookEquallyLong)
+{
+    std::vector<solo_device> devices;
+    for (double gflops : {100, 80, 101, 99})
+        devices.push_back({ranks[devices.size()], gflops, 1, 0, 50, 10, 0, CHECK_COUNT});
+    devices[2].failed_check = CHECK_SYMMETRY;
+    devices[3].stray_sets = 1;
+    solo_sort_worst_first(devices.data(), 4);
+    struct run made = run();
+    std::vector<std::string> all = lines_of(solo_findings(&made, devices.data()));
+    ASSERT_EQ(all.size(), 3U);
+    EXPECT_EQ(all[0], "failed_device [2] Rank 2 (node0, Card at 0000:c2:00.0) fails the check symmetry.");
+    EXPECT_EQ(all[1].substr(0, 20), "residuals_differ [3]");
+    EXPECT_EQ(
+        occurrences(all[2], "slow_rank [1] Rank 1 (node0, Card at 0000:c1:00.0) is slow: it computes 25%"),
+        1);
+}
+
+// The host has waited for 100 s, and a device did the overlapping work between these many seconds ago.
+double waiting_left_by_work(double begin_ago, double end_ago)
+{
+    static double now, moments[4];
+    now = clock_seconds();
+    moments[0] = now - 200, moments[1] = now - begin_ago, moments[2] = now - end_ago, moments[3] = now + 200;
+    struct backend backend = {};
+    backend.asynchronous = true;
+    backend.mark = [](device *) {};
+    backend.read_marks = [](device *, double *seconds) { std::copy_n(moments, 4, seconds); };
+    struct timeline timeline = {};
+    timeline.backend = &backend;
+    timeline_start(&timeline);
+    timeline_charge(&timeline, KERNEL_SPMV);
+    timeline_begin_overlap(&timeline);
+    timeline_end_overlap(&timeline);
+    timeline_add_halo_wait(&timeline, now - 100);
+    double overrun_seconds = timeline.halo_wait_seconds - 100;
+    timeline_stop(&timeline);
+    EXPECT_NEAR(timeline.seconds[KERNEL_SPMV], 400, 1e-6);
+    timeline_free(&timeline);
+    return timeline.halo_wait_seconds - overrun_seconds;
+}
+
+TEST(Waiting, LeavesOutWhatTheDeviceWorkedMeanwhile)
+{
+    EXPECT_NEAR(waiting_left_by_work(150, 110), 100, 1e-6);
+    EXPECT_NEAR(waiting_left_by_work(110, 70), 70, 1e-6);
+    EXPECT_NEAR(waiting_left_by_work(110, 0), 0, 1e-6);
+}
+
+// Only the rank before the last has the fault.
+Outcome run_with_fault(const Folder &folder, int ranks, const std::string &fault, const std::string &options)
+{
+    std::string program = TEST_BIN "/rochpcg-faulty 16 16 16 0 --backend=cpu " + options;
+    return folder.run("OMP_NUM_THREADS=1 " + launcher(ranks).substr(0, launcher(ranks).rfind("-n")) + "-n " +
+                      std::to_string(ranks - 2) + " " + program + " : -n 1 env TEST_FAULT=" + fault + " " +
+                      program + " : -n 1 " + program);
+}
+
+Ranks ranks_named(const Json &result, const std::string &kind)
+{
+    Ranks named;
+    for (const Json &finding : result["findings"].items())
+        if (finding["kind"].text() == kind)
+            for (double rank : finding["ranks"].numbers())
+                named.push_back(static_cast<int>(rank));
+    return named;
+}
+
+TEST(RealRun, NamesTheOneSlowRankOfFour)
+{
+    if (!can_launch(4))
+        GTEST_SKIP() << "needs MPI";
+    Folder folder;
+    Outcome outcome = run_with_fault(folder, 4, "slow_sets", "--tol=1e-3 --no-net");
+    ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
+    Json result = folder.result();
+    EXPECT_EQ(ranks_named(result, "slow_rank"), Ranks{2}) << outcome.out;
+    EXPECT_LT(outcome.out.find("  - Rank 2 (" + result["ranks"].items()[2]["host"].text()),
+              outcome.out.find("Verdict"));
+    EXPECT_EQ(result["findings"].items().back()["kind"].text(), "gap_to_limit");
+    double sum = result["hpcg"]["fraction_of_limit"].number();
+    for (const char *loss : {"traffic", "kernels", "imbalance", "communication", "iterations", "setup"})
+        sum += result["hpcg"]["gap_to_limit"][loss].number();
+    EXPECT_NEAR(sum, 1, 1e-9);
+}
+
+TEST(Solo, ListsTheSlowDeviceFirstAndLooksLikeNoRating)
+{
+    if (!can_launch(3))
+        GTEST_SKIP() << "needs MPI";
+    Folder folder;
+    Outcome outcome = run_with_fault(folder, 3, "slow_sets", "--solo");
+    ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
+    Json result = folder.result();
+    std::vector<Json> devices = result["solo"]["devices"].items();
+    ASSERT_EQ(devices.size(), 3U);
+    EXPECT_EQ(devices[0]["rank"].number(), 1);
+    EXPECT_EQ(devices[0]["outcome"].text(), "passed");
+    EXPECT_EQ(ranks_named(result, "slow_rank").at(0), 1);
+    EXPECT_EQ(result["plan"]["global"].numbers(), (std::vector<double>{16, 16, 16}));
+
+    EXPECT_FALSE(result.has("hpcg"));
+    EXPECT_EQ(folder.matches("*").size(), 2U);
+    EXPECT_EQ(folder.matches("rochpcg_*.html").size(), 1U);
+    for (const char *word : {"Final", "VALID", "GFlop/s"})
+        EXPECT_EQ(occurrences(outcome.out, word), 0) << word;
+}
+
+TEST(Solo, FailsAndNamesADeviceThatComputesWrongly)
+{
+    if (!can_launch(3))
+        GTEST_SKIP() << "needs MPI";
+    Folder folder;
+    EXPECT_EQ(run_with_fault(folder, 3, "unsymmetric_product", "--solo").exit_code, 1);
+    EXPECT_EQ(ranks_named(folder.result(), "failed_device"), Ranks{1});
+    EXPECT_EQ(folder.result()["solo"]["devices"].items()[0]["rank"].number(), 1);
+}
+
+TEST(Solo, TakesAnyRankCountButNoGrid)
+{
+    Folder folder;
+    EXPECT_EQ(folder.run(ROCHPCG " --dry-run --ranks=13 16").exit_code, 2);
+    Outcome planned = folder.run(ROCHPCG " --dry-run --ranks=13 16 --solo");
+    EXPECT_EQ(planned.exit_code, 0) << planned.err;
+    EXPECT_EQ(occurrences(planned.out, "13 ranks"), 1) << planned.out;
+    Outcome refused = folder.run(ROCHPCG " 16 --solo --npx=1");
+    EXPECT_EQ(refused.exit_code, 2);
+    EXPECT_EQ(occurrences(refused.err, "--solo and --npx exclude each other"), 1);
+}
+
+} // namespace

@@ -1,0 +1,386 @@
+// What is made from a stored result: the page, drawn in headless Chromium, and a comparison.
+#include "support/program.hpp"
+
+#include <functional>
+#include <gtest/gtest.h>
+#include <jansson.h>
+#include <unistd.h>
+
+extern "C" {
+#include "report/result_reader.h"
+}
+
+namespace
+{
+
+const std::string sample = TEST_DATA "/result-format-1.json";
+
+testing::AssertionResult holds(const std::string &text, const std::string &part)
+{
+    return testing::AssertionResult(occurrences(text, part) > 0) << part << "\nis not in\n"
+                                                                 << text.substr(0, 4000);
+}
+
+class StoredResult : public testing::Test
+{
+protected:
+    using Edit = std::function<void(json_t *)>;
+
+    // Writes the stored sample with these keys in place of its own, and then edited.
+    void make(
+        const std::string &name, const std::string &changes, const Edit &edit = [](json_t *) {})
+    {
+        json_t *root = json_load_file(sample.c_str(), 0, nullptr),
+               *changed = json_loads(changes.c_str(), 0, nullptr);
+        ASSERT_NE(changed, nullptr) << changes;
+        json_object_update_recursive(root, changed);
+        edit(root);
+        json_dump_file(root, (folder.path + "/" + name).c_str(), 0);
+        json_decref(root);
+        json_decref(changed);
+    }
+
+    Outcome rochpcg(const std::string &arguments) const
+    {
+        return folder.run(ROCHPCG " " + arguments);
+    }
+
+    Folder folder;
+};
+
+TEST_F(StoredResult, ThatIsNoWholeResultIsRefusedWithTheCause)
+{
+    std::string whole = read_file(sample);
+    make("newer.json", R"({"format": 2})");
+    make("damaged.json", R"({"hpcg": {"rating_gflops": "fast"}})");
+    make("rows.json", R"({"p2p": [1]})");
+    folder.write("cut.json", whole.substr(0, whole.size() / 2));
+    folder.write("word.json", whole.substr(0, whole.find("false") + 3));
+    folder.write("foreign.json", R"({"format": 1, "name": "other"})");
+    folder.write("list.json", "[1]");
+    folder.write("twice.json", whole + whole);
+    folder.write("report.txt", "HPCG-Benchmark\nversion=3.1\n");
+    folder.write("deep.json", std::string(100000, '['));
+    folder.write("empty.json", "");
+    ASSERT_EQ(folder.run("truncate -s 500000001 huge.json").exit_code, 0);
+    ASSERT_EQ(rochpcg("16 --dry-run --ranks=1 --json=dry.json").exit_code, 0);
+    const std::pair<std::string, std::string> cases[] = {
+        {"newer.json", "has format 2, which is newer"},
+        {"damaged.json", "is damaged: hpcg.rating_gflops must be a number"},
+        {"rows.json", "is damaged: p2p must be a list of objects"},
+        {"cut.json", "is truncated"},
+        {"word.json", "is truncated"},
+        {"foreign.json", "is JSON, but not a rochpcg result"},
+        {"list.json", "is JSON, but not a rochpcg result"},
+        {"twice.json", "is not JSON"},
+        {"report.txt", "is not JSON"},
+        {"deep.json", "is not JSON"},
+        {"empty.json", "is empty"},
+        {"huge.json", "is larger than the limit of 500 MB"},
+        {"dry.json", "holds no measurements, only a dry run's plan"},
+        {"absent.json", "cannot be read: No such file"},
+        {".", "cannot be read: Is a directory"},
+    };
+    for (const auto &[name, cause] : cases)
+        for (const std::string &command : {std::string("report "), "compare " + sample + " "}) {
+            Outcome outcome = rochpcg(command + name);
+            EXPECT_EQ(outcome.exit_code, 2) << command << name;
+            EXPECT_TRUE(holds(outcome.err, std::string(name).append(" ").append(cause)));
+        }
+    EXPECT_EQ(folder.matches("*.html").size(), 0U);
+}
+
+TEST_F(StoredResult, GivesTheSamePageWithAByteOrderMarkOrFromAPipe)
+{
+    folder.write("marked.json", "\xef\xbb\xbf" + read_file(sample));
+    EXPECT_EQ(rochpcg("report marked.json").out, "Page: marked.html\n");
+    EXPECT_EQ(rochpcg("report --out=pages " + sample).exit_code, 0);
+    std::string page = read_file(folder.only("pages/result-format-1.html"));
+    EXPECT_EQ(read_file(folder.only("marked.html")), page);
+    EXPECT_EQ(folder.run("cat marked.json | " ROCHPCG " report /dev/stdin --html=/dev/stdout | cat").out,
+              page);
+}
+
+TEST_F(StoredResult, IsNeverReplacedByItsPage)
+{
+    make("r.json", "{}");
+    EXPECT_TRUE(holds(rochpcg("report r.json --html=./r.json").err, "would replace the result"));
+    EXPECT_TRUE(Json::load(folder.only("r.json")).has("hpcg"));
+}
+
+class Compare : public StoredResult
+{
+protected:
+    // The base rates 100 in steady sets.
+    Outcome against(const std::string &changes, const std::string &options = "",
+                    const std::string &more = "{}")
+    {
+        auto merging = [](const std::string &text) {
+            return [text](json_t *root) {
+                json_t *changed = json_loads(text.c_str(), 0, nullptr);
+                EXPECT_EQ(json_object_update_recursive(root, changed), 0) << text;
+                json_decref(changed);
+            };
+        };
+        const char *steady = R"({"hpcg": {"rating_gflops": 100, "set_seconds": [1, 1, 1, 1]}})";
+        make("base.json", steady, merging(more));
+        make("new.json", steady, merging(changes));
+        return rochpcg("compare base.json new.json " + options);
+    }
+
+    static std::string rated(const std::string &gflops)
+    {
+        return R"({"hpcg": {"rating_gflops": )" + gflops + "}}";
+    }
+};
+
+TEST_F(Compare, FailsOnlyOnAFallPastTheThreshold)
+{
+    EXPECT_EQ(against("{}", "--threshold=0").exit_code, 0);
+    EXPECT_EQ(against(rated("95")).exit_code, 0);
+    EXPECT_EQ(against(rated("200")).exit_code, 0);
+    EXPECT_EQ(against(rated("97"), "--threshold=2").exit_code, 1);
+    EXPECT_EQ(against(rated("91"), "--threshold 10%").exit_code, 0);
+    EXPECT_EQ(against(rated("null")).exit_code, 1);
+    EXPECT_EQ(against("{}", "--threshold=-1").exit_code, 2);
+    Outcome fallen = against(rated("94"));
+    EXPECT_EQ(fallen.exit_code, 1);
+    EXPECT_TRUE(holds(fallen.out, "100.0       94.00    -6.0%     0.0%  REGRESSION"));
+}
+
+TEST_F(Compare, AllowsForTheSpreadOfTheSets)
+{
+    // Two standard errors are 11.5%.
+    const std::string scattered = R"({"hpcg": {"set_seconds": [0.9, 1.1, 0.9, 1.1]}})";
+    Outcome within = against(rated("90"), "", scattered);
+    EXPECT_EQ(within.exit_code, 0);
+    EXPECT_TRUE(holds(within.out, "11.5%  within the spread"));
+    EXPECT_EQ(against(rated("88"), "", scattered).exit_code, 1);
+}
+
+TEST_F(Compare, FailsOnANewInvalidResultHoweverFast)
+{
+    Outcome invalid = against(R"({"hpcg": {"rating_gflops": 200, "valid": false}})");
+    EXPECT_EQ(invalid.exit_code, 1);
+    EXPECT_TRUE(holds(invalid.out, "the new result is INVALID"));
+    EXPECT_EQ(against(R"({"findings": [{"kind": "corrupted_payload"}]})").exit_code, 1);
+    const std::string unvalidated = R"({"plan": {"tolerance": 0.1}, "hpcg": {"valid": false}})";
+    EXPECT_EQ(against(unvalidated, "", unvalidated).exit_code, 0);
+}
+
+TEST_F(Compare, SaysWhyRunsAreNotComparable)
+{
+    const std::pair<const char *, const char *> cases[] = {
+        {R"({"plan": {"rules": "strict"}})", R"(rule set: "strict" against "vendor")"},
+        {R"({"plan": {"local": [8, 8, 8]}})", "local size: [8, 8, 8] against"},
+        {R"({"ranks": []})", "ranks: 0 against"},
+        {R"({"hpcg": {"valid": false}})", "the base result is INVALID"},
+    };
+    for (const auto &[base, reason] : cases) {
+        Outcome outcome = against(rated("50"), "", base);
+        EXPECT_EQ(outcome.exit_code, 2) << base;
+        EXPECT_TRUE(holds(outcome.out, reason));
+        EXPECT_TRUE(holds(outcome.out, "Verdict: not comparable"));
+        EXPECT_FALSE(holds(outcome.out, "REGRESSION"));
+    }
+}
+
+TEST_F(Compare, ListsWhatMayExplainAChangeAsPlainText)
+{
+    Outcome outcome = against(R"({"provenance": {"driver": "7.1"},
+                                  "findings": [{"kind": "slow_rank", "ranks": [1], "text": "Slow\u001b[2J\n."}]})");
+    EXPECT_EQ(outcome.exit_code, 0);
+    EXPECT_TRUE(holds(outcome.out, R"(GPU driver: "none" against "7.1")"));
+    EXPECT_TRUE(holds(outcome.out, "only the new run has\n  - Slow?[2J?.\n"));
+}
+
+TEST_F(Compare, JudgesTheNetworkWhereBothMeasuredTheSame)
+{
+    auto link = [](const std::string &usec, const std::string &rate, const std::string &bytes) {
+        return R"({"latency": [{"from": 0, "to": 1, "one_way_usec": )" + usec +
+               R"(}], "p2p": [{"from": 0, "to": 1, "bytes": )" + bytes + R"(, "rate_GBps": {"mean": )" +
+               rate + "}}]}";
+    };
+    std::string base = link("1", "10", "64");
+    EXPECT_EQ(against(link("1.2", "9", "64"), "", base).exit_code, 0);
+    EXPECT_EQ(against(link("1.2", "10", "64"), "--net-threshold=10", base).exit_code, 1);
+    EXPECT_EQ(against(link("2", "10", "64"), "", base).exit_code, 1);
+    EXPECT_EQ(against(link("1", "5", "64"), "", base).exit_code, 1);
+    EXPECT_EQ(against(link("0.5", "20", "64"), "", base).exit_code, 0);
+    Outcome other_size = against(link("1", "5", "32"), "", base);
+    EXPECT_EQ(other_size.exit_code, 0);
+    EXPECT_TRUE(holds(other_size.out, "Link rate, host: not compared"));
+    EXPECT_TRUE(holds(against("{}", "", base).out, "only one run has it"));
+}
+
+// Points at the middle of every picture, and keeps what the tip then says.
+const char *const hover_script = R"(<script>
+for (const picture of document.querySelectorAll("svg")) {
+    const box = picture.getBoundingClientRect();
+    picture.dispatchEvent(new PointerEvent("pointermove", {clientX: box.x + 0.55 * box.width, clientY: box.y + box.height / 4}));
+    document.querySelector("main").append("Tip: " + document.getElementById("tip").textContent);
+}
+</script>)";
+
+class Page : public StoredResult
+{
+protected:
+    void SetUp() override
+    {
+        browser =
+            folder.run("command -v chromium || command -v chromium-browser || command -v google-chrome").out;
+        if (browser.empty())
+            GTEST_SKIP() << "Chromium is not on PATH, so the page is not drawn";
+        browser.pop_back();
+    }
+
+    // Returns the markup that the script made, and keeps the console's messages.
+    std::string draw(const std::string &page)
+    {
+        folder.write("hovered.html", read_file(page) + hover_script);
+        Folder profile;
+        Outcome outcome =
+            folder.run("timeout 200 '" + browser +
+                       "' --headless --disable-gpu --disable-quic --no-first-run --disable-sync " +
+                       "--disable-background-networking --disable-component-update --window-size=1200,900 " +
+                       (geteuid() == 0 ? "--no-sandbox" : "") + " --user-data-dir='" + profile.path +
+                       "' --enable-logging=stderr --dump-dom 'file://" + folder.path + "/hovered.html'");
+        EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+        size_t message = outcome.err.find(":CONSOLE"), begin = outcome.out.find("<main>");
+        console = message == std::string::npos ? "" : outcome.err.substr(message);
+        return outcome.out.substr(begin, outcome.out.find("</main>") - begin);
+    }
+
+    std::string draw_cleanly(const std::string &page, const std::vector<std::string> &parts)
+    {
+        std::string drawn = draw(page);
+        EXPECT_EQ(console, "");
+        for (const std::string &part : parts)
+            EXPECT_TRUE(holds(drawn, part));
+        for (const char *part : {"NaN", "undefined", "Infinity", "null"})
+            EXPECT_EQ(occurrences(drawn, part), 0) << part;
+        return drawn;
+    }
+
+    std::string page_of(const std::string &result)
+    {
+        EXPECT_EQ(rochpcg("report " + result + " --html=made.html").err, "");
+        return folder.only("made.html");
+    }
+
+    std::string browser, console;
+};
+
+TEST_F(Page, OfARealRunShowsEveryPartAndIsMadeAgainFromItsJson)
+{
+    int ranks = can_launch(2) ? 2 : 1;
+    ASSERT_EQ(folder.run(launcher(ranks) + ROCHPCG " 16 16 16 0 --backend=cpu").exit_code, 0);
+    std::string page = folder.only("rochpcg_*.html");
+    EXPECT_EQ(read_file(page_of("rochpcg_*.json")), read_file(page));
+    std::vector<std::string> parts = {"VALID but not official",
+                                      "Findings",
+                                      "Points lost",
+                                      "Rating against the limit",
+                                      "Time by kernel",
+                                      "Time by multigrid level",
+                                      "Convergence",
+                                      ", iteration ",
+                                      "Rating of each set",
+                                      "Computing (s)"};
+    if (ranks > 1)
+        parts.insert(parts.end(),
+                     {"receiving rank", "GiB/s\nfrom rank 0", "Latency by size", "Bandwidth by size"});
+    draw_cleanly(page, parts);
+}
+
+TEST_F(Page, OfTheNetworkAloneShowsItsTablesAndTheNoise)
+{
+    if (!can_launch(2))
+        GTEST_SKIP() << "needs MPI";
+    ASSERT_EQ(folder.run(launcher(2) + ROCHPCG " net rma noise --net-time=1").exit_code, 0);
+    Json ring = folder.result()["noise"]["ring"];
+    double laps = 0;
+    for (const Json &bin : ring["histogram"].items())
+        laps += bin["laps"].number();
+    EXPECT_EQ(laps, ring["laps"].number());
+    draw_cleanly(folder.only("*.html"),
+                 {"Network measurements", "One-sided communication", "time of a lap", "Time lost"});
+}
+
+TEST_F(Page, OfASoloRunGivesNoRating)
+{
+    ASSERT_EQ(rochpcg("16 16 16 0 --backend=cpu --solo").exit_code, 0);
+    EXPECT_FALSE(
+        holds(draw_cleanly(folder.only("*.html"), {"Devices, worst first", "not an HPCG rating"}), "VALID"));
+}
+
+void grow_to_1024_ranks(json_t *root)
+{
+    json_t *ranks = result_at(root, "ranks"), *latency = result_at(root, "latency"),
+           *p2p = result_at(root, "p2p");
+    json_array_clear(ranks);
+    for (int rank = 0; rank < 1024; rank++) {
+        double seconds = rank == 777 ? 1790 : 1400 + rank % 13;
+        json_array_append_new(ranks, json_pack("{si so ss ss si sf sf}", "rank", rank, "host",
+                                               json_sprintf("node%03d", rank / 8), "device", "Card", "cpus",
+                                               "0-7", "numa_node", 0, "compute_seconds", seconds,
+                                               "wait_seconds", 1800 - seconds));
+        for (int to = rank % 32; to < 1024; to += 32) {
+            json_array_append_new(latency,
+                                  json_pack("{si si sf}", "from", rank, "to", to, "one_way_usec", 2.0));
+            json_array_append_new(p2p, json_pack("{si si si s{sf}}", "from", rank, "to", to, "bytes", 1 << 20,
+                                                 "rate_GBps", "mean", rank == 5 ? 1.25 : 20.0));
+        }
+    }
+    for (int set = 0; set < 200000; set++) {
+        json_array_append_new(result_at(root, "hpcg.set_seconds"), json_real(0.5));
+        json_array_append_new(result_at(root, "hpcg.set_ratings_gflops"),
+                              json_integer(set == 123456 ? 1111 : 5000));
+    }
+}
+
+TEST_F(Page, OfAThousandRanksStaysSmallAndKeepsTheWorst)
+{
+    make("large.json", R"({"latency": [], "p2p": [], "hpcg": {"set_seconds": [], "set_ratings_gflops": []},
+                           "findings": [{"kind": "slow_rank", "ranks": [777], "text": "Slow."}]})",
+         grow_to_1024_ranks);
+    std::string drawn = draw_cleanly(
+        page_of("large.json"), {"1,024 ranks on 128 nodes", "node097", "200,000 sets, from 1,111 to 5,000",
+                                "1.25 GiB/s", "fill=\"var(--red)\"", "Tip: Rank ", "Tip: 2.00 "});
+    EXPECT_LT(occurrences(drawn, "</"), 2500);
+}
+
+// Every text that the script does not go by.
+void poison(json_t *value)
+{
+    if (json_is_string(value))
+        json_string_set(value, "</script><!--<script>\"'&amp;<img src=x onerror=console.error(1)>\u2028");
+    for (size_t i = 0; i < json_array_size(value); i++)
+        poison(json_array_get(value, i));
+    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
+        poison(json_object_iter_value(at));
+}
+
+TEST_F(Page, KeepsOutsideTextAsText)
+{
+    make("hostile.json",
+         R"({"findings": [{"kind": "", "ranks": [], "text": ""}], "hpcg": {"rating_gflops": null},
+                             "rma": [{"name": "", "sync": "", "skipped": ""}]})",
+         poison);
+    std::string drawn =
+        draw_cleanly(page_of("hostile.json"),
+                     {"&lt;/script&gt;&lt;!--&lt;script&gt;\"'&amp;amp;&lt;img", "How this was measured"});
+    EXPECT_FALSE(holds(drawn, "<img"));
+}
+
+TEST_F(Page, OfTheStoredSampleOpensAndLosesOnlyADamagedCard)
+{
+    draw_cleanly(page_of(sample), {"VALID", "Convergence"});
+    make("damaged.json", R"({"hpcg": {"optimized_residuals": 0}})");
+    std::string drawn = draw(page_of("damaged.json"));
+    EXPECT_NE(console, "");
+    EXPECT_TRUE(holds(drawn, "cannot be drawn"));
+    EXPECT_TRUE(holds(drawn, "Rating of each set"));
+}
+
+} // namespace
