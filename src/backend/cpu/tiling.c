@@ -9,12 +9,13 @@ struct shape {
     int32_t sheets, line_depths;
 };
 
-/* Thick pencils find most of x in cache and fill their slices. Thin ones let more threads work at once. */
-static const struct shape shapes[] = {{16, 64}, {16, 32}, {8, 32}, {8, 16}, {8, 8}, {4, 8}, {4, 4}, {2, 4}};
+/* The first measured fastest: it fills its slices, and the x that it needs stays in the core's own cache. The
+   thinner ones let more threads work at once. */
+static const struct shape shapes[] = {{4, 8}, {4, 4}, {2, 4}};
 enum { SHAPE_COUNT = sizeof shapes / sizeof *shapes, TILE_DEPTHS = 8 };
 
 /* A sweep starts and ends with few pencils ready, so threads need more than one each on average. */
-#define PENCILS_PER_THREAD 3.0
+#define PENCILS_PER_THREAD 2.0
 
 /* Run i holds items starts[i] up to starts[i + 1]. */
 struct runs {
@@ -93,16 +94,16 @@ static struct extent extent_of(const int32_t *values, int32_t begin, int32_t end
 
 static struct shape choose_shape(int32_t rows, struct shape whole, int32_t row_depths, int shares)
 {
-    for (int i = 0; shares > 1; i++) {
+    for (int i = 0; i + 1 < SHAPE_COUNT; i++) {
         struct shape shape = shapes[i];
         /* Each wavefront starts a tile behind the one before. */
         double wavefronts =
             (double)whole.sheets / shape.sheets + (double)whole.line_depths / shape.line_depths;
         double critical_rows = (row_depths + TILE_DEPTHS * wavefronts) * shape.sheets * shape.line_depths;
-        if (i + 1 == SHAPE_COUNT || rows / critical_rows >= PENCILS_PER_THREAD * shares)
+        if (shares == 1 || rows / critical_rows >= PENCILS_PER_THREAD * shares)
             return shape;
     }
-    return shapes[0];
+    return shapes[SHAPE_COUNT - 1];
 }
 
 /* A stable counting sort, by depths[row] / band, of rows begin to end as listed in `from` (or else in order).

@@ -25,6 +25,6 @@ struct tiling {
     struct tile *tiles; /* by wavefront, and pencil by pencil */
 };
 
-/* The pencils are as thick as leaves work for `shares` threads. `threads` of them do this analysis. */
+/* The pencils are thin enough to leave work for `shares` threads. `threads` of them do this analysis. */
 struct tiling tiling_create(const struct sparse_matrix *a, int shares, int threads);
 void tiling_free(struct tiling *tiling);
