@@ -113,6 +113,8 @@ bool filter_parse(const char *text, size_t bytes, struct filter *filter, struct 
     if (parser.block != BLOCK_NONE)
         return refuse(remark, "line %d: the block that begins here has no %s", parser.block_line,
                       END_WORDS[parser.block]);
+    if (parser.block_line == 0)
+        message_set(remark, "it holds no rules");
     for (int region = 0; region < REGION_COUNT; region++)
         filter->excluded[region] =
             parser.excluded[BLOCK_REGIONS][region] || parser.excluded[BLOCK_FILES][region];

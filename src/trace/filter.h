@@ -12,6 +12,6 @@ struct filter {
     bool excluded[REGION_COUNT];
 };
 
-/* A refusal names the line, and leaves the filter as it was. After a success `remark` is empty, or names the
-   first pattern that has no effect, which is likely a slip. */
+/* A refusal names the line, and leaves the filter as it was. After a success `remark` is empty, or names a
+   likely slip: a file without rules, or the first pattern that has no effect. */
 bool filter_parse(const char *text, size_t bytes, struct filter *filter, struct message *remark);

@@ -80,6 +80,7 @@ TEST(Filter, FollowsScorePsRules)
         EXPECT_EQ(parsed.excluded, excluded) << text;
     }
     EXPECT_EQ(parse(in_regions("EXCLUDE dot")).remark, "");
+    EXPECT_EQ(parse("# nothing").remark, "it holds no rules");
     EXPECT_HOLDS(parse(in_regions("EXCLUDE dot\ninclude set")).remark, "line 3: 'include' matches no region");
 }
 

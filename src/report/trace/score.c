@@ -9,7 +9,8 @@
 /* In an OTF2 file, each with a time stamp of 9 bytes. MPI's records differ in size, so theirs is a mean. */
 #define OTF2_EDGE_BYTES 12.0
 #define OTF2_MPI_RECORD_BYTES 16.0
-#define OTF2_DEFINITION_BYTES 5000.0
+#define OTF2_REGION_DEFINITION_BYTES 36.0
+#define OTF2_RANK_DEFINITION_BYTES 120.0
 
 #define COSTLY_BUFFER_SHARE 0.01
 #define SHORT_VISIT_SECONDS 1e-6
@@ -101,7 +102,8 @@ static void print_rows(struct row *rows, int count, double all_seconds, bool sho
 
 static void print_estimates(const struct stored_profile *profile, const struct row *kept, FILE *out)
 {
-    double trace_bytes = kept->trace_bytes + OTF2_DEFINITION_BYTES;
+    double trace_bytes = kept->trace_bytes + OTF2_REGION_DEFINITION_BYTES * REGION_COUNT +
+                         OTF2_RANK_DEFINITION_BYTES * profile->ranks;
     double buffer_bytes = kept->most_events * sizeof(struct event);
     double overhead_seconds = kept->most_events * profile->event_seconds;
     double run_seconds = profile->regions[0].maxima[METRIC_INCLUSIVE_NANOSECONDS];
