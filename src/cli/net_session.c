@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "cli/net_guard.h"
 #include "network/network.h"
+#include "trace/trace.h"
 
 #define PROGRESS_SECONDS 5.0
 
@@ -132,12 +133,15 @@ int net_part_least_ranks(enum net_part part)
 
 void net_session_measure(struct net_session *session, enum net_part part, double seconds)
 {
+    _Static_assert(REGION_NET_P2P + PART_NOISE == REGION_NET_NOISE, "each part has its region");
+    trace_enter(REGION_NET_P2P + part);
     int kinds = parts[part].for_each_kind ? session->kind_count : 1;
     for (int i = 0; i < kinds; i++) {
         last_progress = clock_seconds();
         parts[part].run(session, session->kinds[i], seconds / kinds);
     }
     struct corruption corruption = network_corruption();
+    trace_leave_at_checkpoint();
     session->corrupted |= corruption.count > 0;
     if (corruption.count > 0 && begin_report()) {
         net_report_corruption(&session->report, parts[part].name, &corruption);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "network/sampling_rule.h"
+#include "trace/trace.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -171,6 +172,7 @@ static void take_samples(struct sampler *sampler, double each_seconds, double en
 
 struct samples sample(const struct team *team, const struct operation *operation, double seconds)
 {
+    bool was_tracing = trace_enter_opaque(REGION_NET_SAMPLES);
     double end = clock_seconds() + seconds, queued_before = queued_seconds();
     struct sampler sampler = {.team = team,
                               .operation = operation,
@@ -183,6 +185,7 @@ struct samples sample(const struct team *team, const struct operation *operation
                               .queued_usec = 1e6 * (queued_seconds() - queued_before) / sampler.operations,
                               .late_starts = sampler.count == 0};
     memory_free(sampler.usec);
+    trace_leave_opaque(was_tracing);
     return samples;
 }
 

@@ -1,18 +1,25 @@
 #include "network/transfers.h"
 
 #include "base/clock.h"
+#include "trace/trace.h"
 
 static void send_one(struct channel *channel)
 {
     buffer_stage_out(&channel->outgoing, channel->bytes);
+    trace_enter(REGION_MPI_SEND);
+    trace_message(EVENT_SEND, channel->team.partner, TAG_PAYLOAD, channel->bytes);
     MPI_Send(channel->outgoing.data, (int)channel->bytes, MPI_BYTE, channel->team.partner, TAG_PAYLOAD,
              comm_group());
+    trace_leave();
 }
 
 static void receive_one(struct channel *channel)
 {
+    trace_enter(REGION_MPI_RECV);
     MPI_Recv(channel->incoming.data, (int)channel->bytes, MPI_BYTE, channel->team.partner, TAG_PAYLOAD,
              comm_group(), MPI_STATUS_IGNORE);
+    trace_message(EVENT_RECEIVE, channel->team.partner, TAG_PAYLOAD, channel->bytes);
+    trace_leave();
     buffer_stage_in(&channel->incoming, channel->bytes);
     channel->has_received = true;
 }
@@ -105,6 +112,9 @@ struct samples channel_sample(struct channel *channel, enum transfer transfer, s
 {
     channel->bytes = bytes;
     struct operation operation = {.timed = transfers[transfer].run, .check = check, .context = channel};
+    /* A trace cannot look inside the samples, so it gets one message more, which is not timed. */
+    if (trace_is_on())
+        plain_send(channel);
     struct samples samples = sample(&channel->team, &operation, seconds);
     samples.usec = statistics_scaled(samples.usec, transfers[transfer].share);
     samples.queued_usec *= transfers[transfer].share;

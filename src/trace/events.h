@@ -12,6 +12,8 @@ enum { MAX_REGION_DEPTH = 16, MAX_TRACED_THREADS = 1024, LOCATION_GPU = MAX_TRAC
 enum event_kind {
     EVENT_ENTER,
     EVENT_LEAVE,
+    EVENT_SEND, /* blocking */
+    EVENT_RECEIVE,
     EVENT_SEND_POSTED,
     EVENT_SEND_COMPLETE,
     EVENT_RECEIVE_POSTED,
@@ -30,6 +32,16 @@ struct event {
     uint16_t location; /* a thread's number, or LOCATION_GPU */
     uint8_t kind;
 };
+
+static inline bool is_departure(enum event_kind kind)
+{
+    return kind == EVENT_SEND || kind == EVENT_SEND_POSTED;
+}
+
+static inline bool is_arrival(enum event_kind kind)
+{
+    return kind == EVENT_RECEIVE || kind == EVENT_RECEIVE_COMPLETE;
+}
 
 struct event_buffer {
     struct event *events; /* NULL if there is no trace */

@@ -101,9 +101,9 @@ void record_mpi(enum event_kind kind, struct traced_message message)
 {
     int64_t *metrics = metrics_of(top->path);
     metrics[METRIC_MPI_RECORDS]++;
-    if (kind == EVENT_SEND_POSTED || kind == EVENT_COLLECTIVE_BEGIN)
+    if (is_departure(kind) || kind == EVENT_COLLECTIVE_BEGIN)
         metrics[METRIC_SENT_BYTES] += (int64_t)message.bytes;
-    if (kind == EVENT_RECEIVE_COMPLETE || kind == EVENT_COLLECTIVE_END)
+    if (is_arrival(kind) || kind == EVENT_COLLECTIVE_END)
         metrics[METRIC_RECEIVED_BYTES] += (int64_t)message.bytes;
     event_buffer_add(
         &recording.trace,

@@ -3,6 +3,7 @@
 #include <stddef.h>
 
 #define PHASES "src/benchmark/phase.c", REGION_TYPE_USR
+#define NETWORK "src/cli/net_session.c", REGION_TYPE_USR
 #define SOLVER "src/solver/ops.c", REGION_TYPE_USR
 #define GPU_VECTOR "src/backend/gpu/vector.c", REGION_TYPE_GPU
 #define GPU_SPARSE "src/backend/gpu/operations.c", REGION_TYPE_GPU
@@ -25,6 +26,13 @@ const struct region_info REGIONS[REGION_COUNT] = {
     [REGION_COUNT_ITERATIONS] = {"count_iterations", PHASES},
     [REGION_TIMED_SETS] = {"timed_sets", PHASES},
     [REGION_SET] = {"set", "src/solver/timeline.c", REGION_TYPE_USR},
+
+    [REGION_NET_P2P] = {"net_p2p", NETWORK},
+    [REGION_NET_SWEEP] = {"net_sweep", NETWORK},
+    [REGION_NET_HALO] = {"net_halo", NETWORK},
+    [REGION_NET_RMA] = {"net_rma", NETWORK},
+    [REGION_NET_NOISE] = {"net_noise", NETWORK},
+    [REGION_NET_SAMPLES] = {"net_samples", "src/network/sampling.c", REGION_TYPE_USR},
 
     [REGION_COPY] = {"copy", SOLVER},
     [REGION_WAXPBY] = {"waxpby", SOLVER},
@@ -57,6 +65,8 @@ const struct region_info REGIONS[REGION_COUNT] = {
     [REGION_OMP_SWEEP] = {"omp_sweep", "src/backend/cpu/schedule.c", REGION_TYPE_OMP},
     [REGION_OMP_PRODUCT] = {"omp_product", "src/backend/cpu/operations.c", REGION_TYPE_OMP},
 
+    [REGION_MPI_SEND] = {"MPI_Send", MPI_CALL},
+    [REGION_MPI_RECV] = {"MPI_Recv", MPI_CALL},
     [REGION_MPI_ISEND] = {"MPI_Isend", MPI_CALL},
     [REGION_MPI_IRECV] = {"MPI_Irecv", MPI_CALL},
     [REGION_MPI_WAITALL] = {"MPI_Waitall", MPI_CALL},

@@ -18,6 +18,13 @@ enum region {
     REGION_TIMED_SETS,
     REGION_SET,
 
+    REGION_NET_P2P, /* the network's measurements, in the order of enum net_part */
+    REGION_NET_SWEEP,
+    REGION_NET_HALO,
+    REGION_NET_RMA,
+    REGION_NET_NOISE,
+    REGION_NET_SAMPLES,
+
     REGION_COPY, /* the operations, which may have a twin on the GPU */
     REGION_WAXPBY,
     REGION_DOT,
@@ -41,6 +48,8 @@ enum region {
     REGION_OMP_SWEEP = REGION_HALO_UNPACK + REGION_LEVELS,
     REGION_OMP_PRODUCT,
 
+    REGION_MPI_SEND,
+    REGION_MPI_RECV,
     REGION_MPI_ISEND,
     REGION_MPI_IRECV,
     REGION_MPI_WAITALL,

@@ -60,6 +60,28 @@ static inline void trace_leave_at_checkpoint(void)
     }
 }
 
+static inline void trace_message(enum event_kind kind, int peer, int tag, size_t bytes)
+{
+    if (trace_is_on())
+        record_mpi(kind, (struct traced_message){peer, tag, 0, bytes});
+}
+
+/* A region inside which nothing is recorded, because that would change what it times. The ranks that it talks
+   to must be in such a region too. The result is for trace_leave_opaque. */
+static inline bool trace_enter_opaque(enum region region)
+{
+    bool was_on = recorder_is_on;
+    trace_enter(region);
+    recorder_is_on = false;
+    return was_on;
+}
+
+static inline void trace_leave_opaque(bool was_on)
+{
+    recorder_is_on = was_on;
+    trace_leave();
+}
+
 /* Each thread of a parallel region brackets its one share, and trace_join follows the region. */
 static inline void trace_share_begin(int thread)
 {

@@ -7,7 +7,8 @@
 inline const std::string program = TEST_BIN "/rochpcg-emulated ";
 inline const std::string profiling = "ROCHPCG_ENABLE_PROFILING=true ",
                          tracing = "ROCHPCG_ENABLE_TRACING=true ";
-inline const std::string whole_run = "16 16 16 0 --backend=cpu", short_run = whole_run + " --tol=0.1";
+inline const std::string whole_run = "16 16 16 0 --backend=cpu --no-net",
+                         short_run = whole_run + " --tol=0.1";
 
 inline std::string into(const std::string &name)
 {

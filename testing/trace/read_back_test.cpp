@@ -155,6 +155,16 @@ OTF2_EvtReaderCallbacks *event_callbacks()
             of(trace).received[{sender, location.group, tag}].push_back({time, bytes});
             return complete(location, request, false);
         });
+    OTF2_EvtReaderCallbacks_SetMpiSendCallback(
+        on, [](EVENT, uint32_t receiver, uint32_t, uint32_t tag, uint64_t bytes) {
+            of(trace).sent[{of(trace).at(where, time).group, receiver, tag}].push_back({time, bytes});
+            return OTF2_CALLBACK_SUCCESS;
+        });
+    OTF2_EvtReaderCallbacks_SetMpiRecvCallback(
+        on, [](EVENT, uint32_t sender, uint32_t, uint32_t tag, uint64_t bytes) {
+            of(trace).received[{sender, of(trace).at(where, time).group, tag}].push_back({time, bytes});
+            return OTF2_CALLBACK_SUCCESS;
+        });
     OTF2_EvtReaderCallbacks_SetMpiIrecvRequestCallback(
         on, [](EVENT, uint64_t request) { return post(of(trace).at(where, time), request, false); });
     OTF2_EvtReaderCallbacks_SetMpiIsendCompleteCallback(
@@ -347,7 +357,8 @@ TEST(Trace, HasTheGpusWorkOnAStream)
 {
     NEEDS_RANKS;
     Folder folder;
-    succeed(folder, tracing + into("e") + launcher(2) + program + "16 16 16 0 --backend=gpu --tol=0.1");
+    succeed(folder,
+            tracing + into("e") + launcher(2) + program + "16 16 16 0 --backend=gpu --no-net --tol=0.1");
     Trace trace = read_trace(folder.path + "/e");
     int64_t iterations = iterations_in(folder);
     expect_visits_of_one_set(trace, 2, 1, iterations);
@@ -378,6 +389,34 @@ TEST(Trace, HasALocationForEachThread)
     EXPECT_EQ(profiled_visits(folder.path + "/e")[0]["rochpcg/timed_sets/set/presmooth_L0/omp_sweep"],
               2 * 50);
     expect_estimate(succeed(folder, program + "score e").out, folder.path + "/e");
+}
+
+TEST(Trace, OfTheNetworkHasMessagesButNothingInsideTheSamples)
+{
+    NEEDS_RANKS;
+    Folder folder;
+    succeed(folder, tracing + into("e") + launcher(3) + program + "net p2p halo --backend=cpu --net-time=1");
+    Trace trace = read_trace(folder.path + "/e");
+    EXPECT_EQ(trace.visits("net_p2p"), 3);
+    EXPECT_EQ(trace.visits("net_halo"), 3);
+    EXPECT_GE(trace.visits("MPI_Send", "net_p2p"), trace.visits("net_samples", "net_p2p") / 2);
+    EXPECT_GT(trace.visits("net_samples", "net_p2p"), 0);
+    EXPECT_FALSE(trace.sent.empty());
+    EXPECT_EQ(occurrences(read_file(folder.path + "/e/profile.csv"), "net_samples/"), 0);
+}
+
+TEST(Trace, OfASoloRunKeepsTheRanksApart)
+{
+    NEEDS_RANKS;
+    Folder folder;
+    succeed(folder, "OMP_NUM_THREADS=1 " + tracing + into("e") + launcher(2) + program +
+                        "16 16 16 0 --backend=cpu --solo");
+    Trace trace = read_trace(folder.path + "/e");
+    std::vector<Counts> profile = profiled_visits(folder.path + "/e");
+    ASSERT_EQ(trace.locations.size(), 2);
+    EXPECT_EQ(trace.locations[1].visits, profile.at(1));
+    EXPECT_EQ(trace.visits("set"), 2);
+    EXPECT_TRUE(trace.sent.empty());
 }
 
 TEST(Trace, PutsRanksWithDifferentClocksOnOne)

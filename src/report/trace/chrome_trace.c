@@ -51,7 +51,7 @@ static void begin_event(const struct printer *printer, const struct event *event
 /* Messages between two ranks keep their order, so both ends arrive at the same number for one. */
 static void print_message_end(const struct printer *printer, const struct event *event)
 {
-    bool is_send = event->kind == EVENT_SEND_POSTED;
+    bool is_send = is_departure(event->kind);
     uint64_t ranks = comm_size(), earlier = (is_send ? printer->sent : printer->received)[event->peer]++;
     uint64_t sender = is_send ? printer->rank : event->peer, receiver = is_send ? event->peer : printer->rank;
     begin_event(printer, event, is_send ? 's' : 'f');
@@ -71,7 +71,7 @@ static void print_event(const struct printer *printer, const struct event *event
     } else if (event->kind == EVENT_LEAVE) {
         begin_event(printer, event, 'E');
         fputc('}', printer->out);
-    } else if ((event->kind == EVENT_SEND_POSTED || event->kind == EVENT_RECEIVE_COMPLETE) &&
+    } else if ((is_departure(event->kind) || is_arrival(event->kind)) &&
                rank_set_has(printer->listed, event->peer)) {
         print_message_end(printer, event);
     }

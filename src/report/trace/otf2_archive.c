@@ -64,6 +64,14 @@ static void write_event(OTF2_EvtWriter *writer, const struct event *event)
     case EVENT_LEAVE:
         OTF2_EvtWriter_Leave(writer, NULL, time, event->region);
         break;
+    case EVENT_SEND:
+        OTF2_EvtWriter_MpiSend(writer, NULL, time, event->peer, WORLD_COMMUNICATOR, event->region,
+                               event->bytes);
+        break;
+    case EVENT_RECEIVE:
+        OTF2_EvtWriter_MpiRecv(writer, NULL, time, event->peer, WORLD_COMMUNICATOR, event->region,
+                               event->bytes);
+        break;
     case EVENT_SEND_POSTED:
         OTF2_EvtWriter_MpiIsend(writer, NULL, time, event->peer, WORLD_COMMUNICATOR, event->region,
                                 event->bytes, event->request);
