@@ -11,7 +11,7 @@ const PALETTE = ["blue", "amber", "teal", "purple", "red", "grey"];
  */
 /** @typedef {{place: (value: number) => number, ticks: number[], name: (tick: number) => string}} Scale */
 /** @typedef {{x: number, y: number, low?: number, high?: number, tip: string}} Point */
-/** @typedef {Key & {points: Point[], dashed?: boolean}} Series */
+/** @typedef {Key & {points: Point[], dashed?: boolean, thick?: boolean}} Series */
 
 /** @type {(first: number, last: number, step: number) => number[]} The multiples of the step between them. */
 function multiples(first, last, step) {
@@ -26,8 +26,8 @@ function roundStep(span) {
 }
 
 /** @type {(tick: number) => string} */
-const tickName = tick => tick !== 0 && (Math.abs(tick) < 1e-3 || Math.abs(tick) >= 1e7)
-    ? Number(tick.toPrecision(6)).toExponential() : tick.toLocaleString("en-US", {maximumSignificantDigits: 6});
+const tickName = tick => tick !== 0 && Math.abs(tick) < 1e-3 ? Number(tick.toPrecision(6)).toExponential()
+    : tick.toLocaleString("en-US", {maximumSignificantDigits: 6, notation: tick >= 1e6 ? "compact" : "standard"});
 
 /** @type {(axis: Axis, values: number[], from: number, to: number) => Scale} From and to are pixels. */
 function scaleOf({kind = "linear", holds = []}, values, from, to) {
@@ -83,6 +83,7 @@ function curve(points, series, x, y) {
     const dots = points.length > 40 || series.dashed ? [] : points;
     return svg("g", {fill: colour}, svg("polygon", {points: band.join(" "), opacity: 0.2}),
         svg("polyline", {class: "curve", points: places(point => point.y).join(" "), stroke: colour,
+                         "stroke-width": series.thick ? 7 : 2, "stroke-opacity": series.thick ? 0.4 : 1,
                          "stroke-dasharray": series.dashed ? "6 5" : "none"}),
         ...dots.map(point => svg("circle", {cx: x.place(point.x), cy: y.place(point.y), r: 2.6})));
 }

@@ -1,12 +1,13 @@
 // A figure for each ordered pair of ranks. Where ranks outnumber the cells, a cell shows its worst link.
 
-const SHADES = 32, MAP_LEFT = 56, MAP_TOP = 8, MAP_SIDE = 320;
+const SHADES = 32, MAP_LEFT = 64, MAP_TOP = 8, MAP_SIDE = 320;
 
 /**
  * @typedef {object} LinkFigure
  * @property {string} unit
  * @property {(link: Json) => number} of
  * @property {boolean} higherIsBetter
+ * @property {number[]} best Of all links that were measured, since a large job stores only its worst.
  */
 
 /** @type {(shade: number) => string} From pale for the best to dark for the worst, so it prints in grey too. */
@@ -30,7 +31,8 @@ function worstInCells(links, side, ranksPerCell, cost) {
 /** @type {(picture: SVGElement, rankCount: number, rankPixels: number) => void} */
 function addRankAxes(picture, rankCount, rankPixels) {
     const bottom = MAP_TOP + MAP_SIDE;
-    for (const rank of multiples(0, rankCount - 1, 2 ** Math.max(0, Math.ceil(Math.log2(rankCount / 8))))) {
+    const labels = rankCount > 1024 ? 4 : 8;
+    for (const rank of multiples(0, rankCount - 1, 2 ** Math.max(0, Math.ceil(Math.log2(rankCount / labels))))) {
         const offset = (rank + 0.5) * rankPixels;
         picture.append(label(MAP_LEFT - 6, MAP_TOP + offset + 4, "end", String(rank)),
                        label(MAP_LEFT + offset, bottom + 16, "middle", String(rank)));
@@ -62,7 +64,8 @@ function heatMap(allLinks, ranks, shown) {
     const cells = worstInCells(links, side, ranksPerCell, cost), pixels = MAP_SIDE / side;
 
     // The scale spans a factor of two at least, so that an even network looks even.
-    const [best, worst] = extent(links.map(cost)), span = Math.max(worst - best, Math.LN2);
+    const [best, worst] = extent(links.map(cost).concat(shown.best.map(value => sign * Math.log(value))));
+    const span = Math.max(worst - best, Math.LN2);
     const picture = svg("svg", {viewBox: `0 0 ${HALF_WIDTH} ${MAP_TOP + MAP_SIDE + 42}`, role: "img", "aria-label": shown.unit},
         svg("rect", {x: MAP_LEFT, y: MAP_TOP, width: MAP_SIDE, height: MAP_SIDE, fill: "#fff", class: "grid"}));
     const outlines = Array(SHADES).fill(""), values = [];
@@ -88,6 +91,6 @@ function heatMap(allLinks, ranks, shown) {
         return link ? `${figure(shown.of(link))} ${shown.unit}\nfrom ${place(link.from)}\nto ${place(link.to)}` : "";
     });
     const folding = ranksPerCell > 1 ? ` A cell shows the worst link between two runs of ${ranksPerCell} ranks.` : "";
-    return [picture, note(`${whole(links.length)} of ${whole(rankCount * (rankCount - 1))} links are stored. ` +
-                          `Darker is worse, and white has no figure.${folding}`)];
+    return [picture, note(`${whole(links.length)} of ${whole(rankCount * (rankCount - 1))} links are stored` +
+                          `${rankCount > 256 ? ", the worst" : ""}. Darker is worse, and white has no figure.${folding}`)];
 }

@@ -77,7 +77,8 @@ function convergenceCard({hpcg}) {
     return card("Convergence", "",
         note(`Each set runs ${counted(hpcg.iterations, "iteration")}, of which 50 are credited.`),
         lineChart(HALF_WIDTH, {label: "iteration", kind: "count"}, {label: "residual over the initial one", kind: "log"}, [
-            history("Reference", "amber", hpcg.reference_residuals), history("Optimized", "blue", hpcg.optimized_residuals),
+            {...history("Reference", "amber", hpcg.reference_residuals), thick: true},
+            history("Optimized", "blue", hpcg.optimized_residuals),
             {name: "Tolerance", colour: "grey", dashed: true,
              points: ends.map(x => ({x, y: hpcg.tolerance, tip: `Tolerance\n${figure(hpcg.tolerance, 4)}`}))},
         ]));

@@ -5,7 +5,7 @@ const buffersOf = row => `${row.buffers ?? "host"} buffers`;
 
 /** @type {Cards} */
 const linkClassesCard = ({link_classes: classes}) => classes?.length > 0 && card("Links", "wide",
-    note(`Of all ordered pairs of ranks, ${percent(classes[0].job_coverage)} were measured.`),
+    note(`Of all ordered pairs of ranks, ${figure(100 * classes[0].job_coverage)}% were measured.`),
     table([
         ["Class", "text", row => `${row.class}, ${buffersOf(row)}`], ["Links", "number", row => whole(row.links)],
         ...["best", "typical", "worst"].map(which => /** @type {Column} */ (
@@ -15,15 +15,18 @@ const linkClassesCard = ({link_classes: classes}) => classes?.length > 0 && card
     ], classes));
 
 /** @type {Cards} */
-function heatMapCards({latency = [], p2p = [], ranks = []}) {
+function heatMapCards({latency = [], p2p = [], ranks = [], link_classes: classes = []}) {
     const rates = new Map(groups(p2p, buffersOf));
     return groups(latency, buffersOf).flatMap(([buffers, links]) => {
         const large = rates.get(buffers) ?? [], sizes = extent(large.map(link => link.bytes)).map(byteSize);
+        const best = /** @type {Json[]} */ (classes).filter(row => buffersOf(row) === buffers).map(row => row.best);
         return [
             card("Latency", "", note(`Half a round trip of 8 bytes, ${buffers}.`),
-                 ...heatMap(links, ranks, {unit: "µs", of: link => link.one_way_usec, higherIsBetter: false})),
+                 ...heatMap(links, ranks, {unit: "µs", of: link => link.one_way_usec, higherIsBetter: false,
+                                           best: best.map(link => link.one_way_usec)})),
             card("Bandwidth", "", note(`A send of ${[...new Set(sizes)].join(" to ")}, ${buffers}.`),
-                 ...heatMap(large, ranks, {unit: "GiB/s", of: link => link.rate_GBps.mean, higherIsBetter: true})),
+                 ...heatMap(large, ranks, {unit: "GiB/s", of: link => link.rate_GBps.mean, higherIsBetter: true,
+                                           best: best.map(link => link.rate_GBps)})),
         ];
     });
 }
@@ -51,33 +54,41 @@ function sizeCards({sweep = []}) {
 function timingCell(row) {
     const details = row.skipped ? `Skipped: ${row.skipped}`
         : `${figure(row.time_usec)} ± ${figure(row.time_usec_error, 2)} µs over ${counted(row.samples, "sample")}\n` +
-          `least ${figure(row.time_usec_min)}, median ${figure(row.time_usec_median)}, greatest ${figure(row.time_usec_max)}`;
-    return withTip(html("div", {}, row.skipped ? "skipped" : figure(row.time_usec)), () => details);
+          `least ${figure(row.time_usec_min)}, median ${figure(row.time_usec_median)}, ` +
+          `greatest ${figure(row.time_usec_max)}`;
+    const text = row.skipped ? "skipped" : `${row.late_starts ? "* " : ""}${figure(row.time_usec)}`;
+    return withTip(html("div", {}, text), () => details);
 }
 
-/** @type {(rows: Json[]) => HTMLElement} A line for each measurement, and a column for each size or, if the sizes are many, a line for that too. */
+/** @type {(rows: Json[]) => HTMLElement} Where the rows fill a grid, each synchronization has a column. */
 function timingTable(rows) {
-    const sizes = [...new Set(rows.map(row => row.bytes))].sort((a, b) => a - b), isWide = sizes.length <= 5;
-    const lines = groups(rows, row => JSON.stringify([row.name, row.sync, isWide || row.bytes])).map(([, line]) => line);
-    /** @type {(bytes: number) => string} */
-    const sizeName = bytes => bytes > 0 ? byteSize(bytes) : "No data";
+    const syncs = groups(rows, row => row.sync).map(([sync]) => sync);
+    const lines = groups(rows, row => `${row.bytes} ${row.name}`).map(([, line]) => line);
+    const hasAnswers = rows.some(row => row.answer);
     /** @type {Column[]} */
-    const times = isWide
-        ? sizes.map(bytes => [`${sizeName(bytes)} (µs)`, "number", line => {
-            const row = line.find((/** @type {Json} */ each) => each.bytes === bytes);
-            return row && timingCell(row);
-        }])
-        : [["Size", "number", ([row]) => sizeName(row.bytes)], ["Time (µs)", "number", ([row]) => timingCell(row)]];
-    /** @type {(line: Json[]) => string} */
-    const remarks = line => someOf(line.map(row => row.skipped ?? row.answer ?? (row.late_starts && "late starts kept")).filter(Boolean));
-    return table([["Measurement", "text", ([row]) => row.name], ["Synchronization", "text", ([row]) => row.sync], ...times,
-                  ...remarks(rows) ? [/** @type {Column} */ (["Remark", "text", remarks])] : []], lines);
+    const what = [["", "text", ([row]) => row.name], ["Size", "number", ([row]) => row.bytes > 0 && byteSize(row.bytes)]];
+    /** @type {(sync: string) => Column} */
+    const syncColumn = sync => [sync === "none" ? "Time" : sync, "number", line => {
+        const row = /** @type {Json[]} */ (line).find(each => each.sync === sync);
+        return row && timingCell(row);
+    }];
+    if (!hasAnswers && rows.length >= 0.4 * syncs.length * lines.length)
+        return table([...what, ...syncs.map(syncColumn)], lines);
+    return table([...what, ["Sync", "word", ([row]) => row.sync], ["Time", "number", ([row]) => timingCell(row)],
+                  [hasAnswers ? "Answer" : "", "text", ([row]) => row.answer]], rows.map(row => [row]));
 }
 
 /** @type {(title: string, rows: Json[]) => Child} */
-const timingCard = (title, rows) => rows.length > 0 && card(title, "wide", note("Mean times. Point at one for its error and range."),
-    html("div", {class: "columns"}, ...groups(rows, row => [row.group, buffersOf(row)].filter(Boolean).join(", "))
-        .map(([group, members]) => html("div", {}, html("h3", {}, group), timingTable(members)))));
+function timingCard(title, rows) {
+    const reasons = rows.map(row => row.skipped).filter(Boolean);
+    const tables = groups(rows, row => [row.group, buffersOf(row)].filter(Boolean).join(", "))
+        .map(([group, members]) => html("div", {}, html("h3", {}, group), timingTable(members)));
+    return rows.length > 0 && card(title, "wide",
+        note("Mean times in µs, by synchronization. Point at one for its error and range."),
+        html("div", {class: "columns"}, ...tables),
+        rows.some(row => row.late_starts) && note("* The ranks could not start together, so late starts are included."),
+        ...[...new Set(reasons)].slice(0, 8).map(reason => note(`Skipped: ${reason}`)));
+}
 
 /** @type {Cards} */
 const timingCards = ({halo = [], rma = []}) =>

@@ -60,7 +60,10 @@ function extent(values) {
 }
 
 /** @type {(values: number[]) => number} */
-const median = values => Float64Array.from(values.filter(Number.isFinite)).sort()[(values.length - 1) >> 1];
+function median(values) {
+    const sorted = Float64Array.from(values.filter(Number.isFinite)).sort();
+    return sorted[(sorted.length - 1) >> 1];
+}
 
 /** @type {<T>(items: T[], keyOf: (item: T) => string) => [string, T[]][]} In the order of first appearance. */
 function groups(items, keyOf) {
