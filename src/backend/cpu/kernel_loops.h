@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backend/cpu/kernels.h"
+#include "backend/cpu/prefetch.h"
 
 #include <string.h>
 
@@ -33,12 +34,6 @@ ALWAYS_INLINE doubles load(const double *from)
 ALWAYS_INLINE void store(double *to, doubles values)
 {
     memcpy(to, &values, sizeof values);
-}
-
-/* The address may lie outside the array, so it is no pointer arithmetic. */
-ALWAYS_INLINE void prefetch(const void *base, intptr_t bytes_ahead)
-{
-    __builtin_prefetch((const void *)((intptr_t)base + bytes_ahead)); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 /* A backward sweep also takes a slice's terms backward. Addresses that fall from slice to slice but rise

@@ -1,5 +1,6 @@
 #include "backend/cpu/slices.h"
 
+#include "backend/cpu/prefetch.h"
 #include "base/memory.h"
 
 static int64_t padded_terms(const struct sparse_rows *source, const int32_t *rows, int32_t count)
@@ -12,11 +13,20 @@ static int64_t padded_terms(const struct sparse_rows *source, const int32_t *row
     return width * count;
 }
 
+/* A slice's rows lie far apart in the source, in more streams than the hardware follows. */
+static void prefetch_next_rows(const struct sparse_rows *source, int64_t term)
+{
+    prefetch(source->values + term, 128);
+    prefetch(source->values + term, 192);
+    prefetch(source->columns + term, 64);
+}
+
 static void fill_slice(const struct sliced_terms *terms, int32_t slice, const struct sparse_rows *source,
                        const int32_t *rows, int32_t count, const int32_t *positions, int32_t padding_column)
 {
     for (int32_t lane = 0; lane < count; lane++) {
         int64_t from = source->starts[rows[lane]], row_end = source->starts[rows[lane] + 1];
+        prefetch_next_rows(source, row_end);
         for (int64_t to = terms->starts[slice] + lane; to < terms->starts[slice + 1]; to += count, from++) {
             terms->columns[to] = from < row_end ? positions[source->columns[from]] : padding_column;
             terms->values[to] = from < row_end ? source->values[from] : 0;
