@@ -545,6 +545,15 @@ TEST(Errors, NoCodeForTheCard)
     EXPECT_FALSE(gpu_targets_cover("gfx1030", "gfx103"));
 }
 
+TEST(Errors, AnotherLibrarysUnreadErrorIsNotOurs)
+{
+    ASSERT_EQ(hipSetDevice(99), hipErrorInvalidDevice);
+    Device device;
+    ASSERT_EQ(hipSetDevice(99), hipErrorInvalidDevice);
+    gpu.write_scalar(device, SCALAR_RR, 2);
+    EXPECT_EQ(gpu.read_scalar(device, SCALAR_RR), 2);
+}
+
 TEST(Errors, BadSettings)
 {
     for (const char *value : {"0", "100", "1024", "-64", "256k"}) {

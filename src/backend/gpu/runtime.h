@@ -2,6 +2,8 @@
    differ, apart from the library calls in kernels/primitives.hip. */
 #pragma once
 
+#include <stdbool.h>
+
 #ifdef GPU_CUDA
 #include <cuda_runtime_api.h>
 

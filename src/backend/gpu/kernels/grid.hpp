@@ -17,6 +17,12 @@ inline int64_t blocks_for(int64_t items, int64_t items_per_block)
     return (items + items_per_block - 1) / items_per_block;
 }
 
+// Since ROCm 7 an error stays until it is read, and MPI may have left a harmless one.
+inline void forget_earlier_errors()
+{
+    (void)hipGetLastError();
+}
+
 // An empty grid is an error to the runtimes, so it is left out.
 template <typename... Parameters, typename... Arguments>
 void launch_blocks(const char *name, void (*kernel)(Parameters...), queue queue, int64_t blocks, int threads,
@@ -24,8 +30,7 @@ void launch_blocks(const char *name, void (*kernel)(Parameters...), queue queue,
 {
     if (blocks == 0)
         return;
-    // Since ROCm 7 an error stays until it is read, and MPI may have left a harmless one.
-    (void)hipGetLastError();
+    forget_earlier_errors();
     hipLaunchKernelGGL(kernel, dim3(static_cast<unsigned>(blocks)), dim3(threads), 0, queue.stream,
                        static_cast<Parameters>(arguments)...);
     gpu_check(hipGetLastError(), name);

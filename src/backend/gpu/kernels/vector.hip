@@ -235,6 +235,7 @@ void launch_store(queue queue, double *address, double value)
 
 hipError_t launch_nothing(hipStream_t stream)
 {
+    forget_earlier_errors();
     hipLaunchKernelGGL(gather, dim3(1), dim3(1), 0, stream, 0, nullptr, nullptr, nullptr);
     return hipGetLastError();
 }
