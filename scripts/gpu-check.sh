@@ -124,10 +124,12 @@ test_operations() {
     fi
     record "$(grep -so '[0-9]* tests*\.$' "$folder/log.txt" | head -n 1)"
 
+    # The tests check every status themselves, and a GPU-aware MPI makes calls that fail by design.
+    local checks=(--error-exitcode 1 --report-api-errors no)
     sanitizer=$(PATH=$PATH:$(dirname "$(cached CMAKE_CUDA_COMPILER)") command -v compute-sanitizer)
     if [[ $platform != cuda* || -z $sanitizer ]]; then
         skip compute-sanitizer "needs an NVIDIA build and that tool"
-    elif ! attempt compute-sanitizer 60 "$sanitizer" --error-exitcode 1 "${tests[@]}" &&
+    elif ! attempt compute-sanitizer 60 "$sanitizer" "${checks[@]}" "${tests[@]}" &&
         grep -qs 'Device not supported' "$folder/log.txt"; then
         skip compute-sanitizer "it does not support this device"
     else
@@ -167,7 +169,7 @@ run_benchmarks() {
     {
         if [[ $launcher ]]; then
             benchmark "two ranks, $pair_size" 60 "VALID, on one card" \
-                "$launcher" -n 2 "$program" ${pair_size//x/ } 0 --dev=0,0
+                "$launcher" -n 2 "$program" ${pair_size//x/ } 0 --dev=0,0 --no-net
         else
             skip "two ranks, $pair_size" "built without MPI"
         fi
