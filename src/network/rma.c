@@ -12,6 +12,7 @@
 #include <string.h>
 
 #define PAIR_SHARE 0.7
+#define PROGRESS_TEST_SECONDS 0.5 /* which it takes whatever its share */
 
 enum { LEAST_SLOW_OPERATIONS = 9 };
 
@@ -215,7 +216,7 @@ struct timings network_time_one_sided(const struct network_settings *settings, d
         tolerant_comm(comm_rank() == timings.from || comm_rank() == timings.to, comm_rank() == timings.to);
     if (pair != MPI_COMM_NULL)
         run_groups(team_of_pair(settings, timings.from, timings.to), pair, pair_groups, &timings,
-                   start + PAIR_SHARE * seconds);
+                   start + PAIR_SHARE * seconds - PROGRESS_TEST_SECONDS);
     rest_until_all(0);
     timings.count = list_variants(pair_groups, NULL);
     timings.rows = memory_resize(timings.rows, timings.count, sizeof *timings.rows);

@@ -13,7 +13,7 @@
 
 #define WARM_UP_SHARE 0.15
 
-enum { WARM_UPS = 100, CLOCK_READS_PER_SAMPLE = 50 };
+enum { WARM_UPS = 100, CLOCK_READS_PER_SAMPLE = 50, MOST_LATE_BLOCKS = 4 };
 
 /* The leader's order for the next samples. Doubles, for team_share. */
 struct block {
@@ -27,7 +27,9 @@ struct sampler {
     double clock_cost, clock_offset;
     double *usec; /* of the samples that started on time */
     int count;
-    struct statistics late; /* of the latest block, if it was late throughout */
+    int late_blocks; /* in which most starts were late */
+    bool keeps_late, kept_late;
+    struct statistics last_resort; /* the latest block, while no start has been on time */
     double operations;
 };
 
@@ -106,18 +108,26 @@ static void run_pair_block(struct sampler *sampler, const struct block *block)
         sampler->usec[sampler->count++] = time_once(sampler, (int)block->repeats, 0, NULL);
 }
 
-static void run_block_together(struct sampler *sampler, const struct block *block)
+static void run_block_together(struct sampler *sampler, struct block *block)
 {
     int count = (int)block->count, kept_before = sampler->count;
     double *usec = memory_allocate(2 * (size_t)count, sizeof *usec), *late = usec + count;
     for (int i = 0; i < count; i++)
         usec[i] = time_once(sampler, 1, block->first_start + i * block->period, &late[i]);
     MPI_Allreduce(MPI_IN_PLACE, usec, 2 * count, MPI_DOUBLE, MPI_MAX, comm_group());
-    for (int i = 0; i < count; i++)
-        if (late[i] == 0)
-            sampler->usec[sampler->count++] = usec[i];
-    if (sampler->count == kept_before)
-        sampler->late = statistics_of(usec, count);
+    for (int i = 0; i < count; i++) {
+        if (late[i] > 0 && !sampler->keeps_late)
+            continue;
+        sampler->kept_late |= late[i] > 0;
+        sampler->usec[sampler->count++] = usec[i];
+    }
+    /* More room between starts may help. If it does not, the ranks cannot all run at once. */
+    if (2 * (sampler->count - kept_before) < count) {
+        block->period *= 2;
+        sampler->keeps_late = ++sampler->late_blocks == MOST_LATE_BLOCKS;
+    }
+    if (sampler->count == 0)
+        sampler->last_resort = statistics_of(usec, count);
     memory_free(usec);
 }
 
@@ -125,13 +135,14 @@ static void run_block_together(struct sampler *sampler, const struct block *bloc
 static double warm_up(struct sampler *sampler, double seconds)
 {
     double end = clock_seconds() + seconds, count = 1, each = 0;
+    double wanted = fmin(WARM_UPS, sampler->team->settings->rule.greatest);
     while (count > 0) {
         double start = clock_seconds();
         for (int i = 0; i < count; i++)
             time_once(sampler, 1, 0, NULL);
         double now = clock_seconds();
         each = (now - start) / count;
-        count = sampler->operations < WARM_UPS ? fmin(4 * count, floor((end - now) / each)) : 0;
+        count = fmin(fmin(4 * count, wanted - sampler->operations), floor((end - now) / each));
         team_share(sampler->team, &count, 1);
     }
     return each;
@@ -161,11 +172,11 @@ static void take_samples(struct sampler *sampler, double each_seconds, double en
         team_share(team, &block.count, sizeof block / sizeof block.count);
         if (block.count == 0)
             return;
-        int kept_before = sampler->count;
-        (together ? run_block_together : run_pair_block)(sampler, &block);
+        if (together)
+            run_block_together(sampler, &block);
+        else
+            run_pair_block(sampler, &block);
         take_step(sampler->operation->check, sampler->operation->context);
-        if (sampler->count - kept_before < block.count / 2)
-            block.period *= 2;
         sample_seconds = fmax((clock_seconds() - start) / (block.count + 1), together ? block.period : 0);
     }
 }
@@ -176,14 +187,15 @@ struct samples sample(const struct team *team, const struct operation *operation
     double end = clock_seconds() + seconds, queued_before = queued_seconds();
     struct sampler sampler = {.team = team,
                               .operation = operation,
+                              .keeps_late = team->settings->shares_core,
                               .clock_cost = clock_cost_seconds(),
                               .clock_offset = team->partner == EVERYONE ? clock_offset_seconds() : 0,
                               .usec = memory_allocate(team->settings->rule.greatest, sizeof(double))};
     take_samples(&sampler, warm_up(&sampler, WARM_UP_SHARE * seconds), end);
-    struct samples samples = {.usec =
-                                  sampler.count ? statistics_of(sampler.usec, sampler.count) : sampler.late,
+    struct samples samples = {.usec = sampler.count ? statistics_of(sampler.usec, sampler.count)
+                                                    : sampler.last_resort,
                               .queued_usec = 1e6 * (queued_seconds() - queued_before) / sampler.operations,
-                              .late_starts = sampler.count == 0};
+                              .late_starts = sampler.count == 0 || sampler.kept_late};
     memory_free(sampler.usec);
     trace_leave_opaque(was_tracing);
     return samples;

@@ -16,7 +16,7 @@ struct operation {
 struct samples {
     struct statistics usec; /* on the leader */
     double queued_usec;     /* per operation, the time that this rank waited for a processor */
-    bool late_starts;       /* were kept, for want of any others */
+    bool late_starts;       /* were kept, because the ranks cannot start together */
 };
 
 /* Warms up and samples by the settings' rule. A pair times quick operations in batches, unless they have

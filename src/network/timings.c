@@ -6,6 +6,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#define OVERTIME_SECONDS 3.0
+
 struct timing *timings_add(struct timings *timings, const char *group, const char *name, const char *sync,
                            size_t bytes)
 {
@@ -33,7 +35,8 @@ void timing_measure(struct timing *row, const struct team *team, MPI_Comm comm,
 
 double timing_allot(struct timing *row, const struct team *team, double end, int rows_left)
 {
-    double seconds = fmax(0, end - clock_seconds()) / rows_left;
+    double left = end - clock_seconds(),
+           seconds = left < -OVERTIME_SECONDS ? 0 : fmax(left / rows_left, 1e-6);
     team_share(team, &seconds, 1);
     if (seconds == 0)
         snprintf(row->skipped, sizeof row->skipped, "no time was left; see --net-time");

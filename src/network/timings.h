@@ -12,7 +12,6 @@ struct timing *timings_add(struct timings *timings, const char *group, const cha
 void timing_measure(struct timing *row, const struct team *team, MPI_Comm comm,
                     const struct operation *operation, double seconds);
 
-/* The leader's share of the time left for one of `rows_left` rows. With none left it is 0, and the row is
- * skipped.
- */
+/* The leader's share of the time left for one of `rows_left` rows. Just after `end` a row still gets one
+   sample. Long after, the share is 0 and the row is skipped. */
 double timing_allot(struct timing *row, const struct team *team, double end, int rows_left);

@@ -1,0 +1,254 @@
+// rochpcg net and the link sweep, as a user runs them, also with faults planted by a preloaded library.
+#include "support/program.hpp"
+
+#include <gtest/gtest.h>
+
+#include <future>
+#include <set>
+
+namespace
+{
+
+const std::string program = TEST_BIN "/rochpcg-emulated ";
+const std::string hpcg = "16 16 16 0 ";
+
+using Ranks = std::vector<double>;
+
+std::vector<Json> rows_with(const Json &table, const std::string &key, const std::string &text)
+{
+    std::vector<Json> rows;
+    for (const Json &row : table.items())
+        if (row.has(key) && row[key].text() == text)
+            rows.push_back(row);
+    return rows;
+}
+
+std::vector<Ranks> named(const Json &result, const std::string &kind)
+{
+    std::vector<Ranks> ranks;
+    for (const Json &finding : rows_with(result["findings"], "kind", kind))
+        ranks.push_back(finding["ranks"].numbers());
+    return ranks;
+}
+
+TEST(Net, OneRankMeasuresItsOwnNoiseAndSaysWhatItLeftOut)
+{
+    const Folder folder;
+    const Outcome outcome = folder.run(program + "net --net-time=0.1 --out=a/b --csv=all.csv");
+    ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
+    EXPECT_EQ(occurrences(outcome.out, "it needs two or more ranks"), 5) << outcome.out;
+    const Json result = Json::load(folder.only("a/b/rochpcg_*.json"));
+    EXPECT_FALSE(result.has("latency") || result.has("hpcg") || result["noise"].has("ring"));
+    EXPECT_EQ(result["noise"]["ranks"].items().size(), 1U);
+    EXPECT_EQ(rows_with(result["noise"]["remedies"], "skipped", "not asked for; see --realtime").size(), 1U);
+    EXPECT_EQ(occurrences(read_file(folder.path + "/all.csv"), "\nnoise.remedies,"), 5);
+}
+
+TEST(Net, RefusesBadInputBeforeMeasuring)
+{
+    const std::pair<const char *, const char *> cases[] = {
+        {"net swep", "Did you mean sweep?"},
+        {"net --between=0,1", "two different ranks from 0 to 0"},
+        {"net --min-bytes=2K --max-bytes=1K", "--min-bytes=2K is above --max-bytes=1K"},
+        {"net --bytes=2G", "--bytes"},
+        {"net --nx=20", "not a multiple of 8"},
+        {"net --buffers=gpu", "uses no GPU"},
+        {"net --csv=missing/a.csv", "cannot write missing/a.csv"},
+        {"16 16 16 0 --no-net --net-time=1", "exclude each other"},
+    };
+    for (const auto &[arguments, cause] : cases) {
+        const Folder folder;
+        const Outcome outcome = folder.run(program + arguments);
+        EXPECT_EQ(outcome.exit_code, 2) << arguments;
+        EXPECT_EQ(occurrences(outcome.err, cause), 1) << outcome.err;
+        EXPECT_EQ(outcome.out, "");
+        EXPECT_TRUE(folder.matches("*").empty());
+    }
+}
+
+#ifdef FAULTY_MPI
+
+// One run in a folder of its own. `settings` go into each rank's environment.
+struct Job {
+    Job(int ranks, const std::string &arguments, const std::string &fault = "",
+        const std::string &settings = "")
+        : outcome(folder.run(
+              launcher(ranks) +
+              "env ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0 LD_PRELOAD='" FAULTY_MPI "' FAULT='" +
+              fault + "' " + settings + " " + program + arguments)),
+          result(folder.result())
+    {
+    }
+
+    const Folder folder;
+    const Outcome outcome;
+    const Json result;
+};
+
+std::set<std::string> texts_of(const Json &table, const std::string &key)
+{
+    std::set<std::string> texts;
+    for (const Json &row : table.items())
+        texts.insert(row[key].text());
+    return texts;
+}
+
+std::set<Ranks> pairs_of(const Json &table)
+{
+    std::set<Ranks> pairs;
+    for (const Json &row : table.items())
+        pairs.insert({row["from"].number(), row["to"].number()});
+    return pairs;
+}
+
+TEST(Net, ACleanRunOfAnOddCountFillsEverySectionAndBlamesNoLink)
+{
+    const Job job(3, "net --net-time=300 --min-samples=2 --max-samples=4 --bytes=64K --max-bytes=1K --nx=16 "
+                     "--between=2,1 p2p sweep halo rma");
+    ASSERT_EQ(job.outcome.exit_code, 0) << job.outcome.out << job.outcome.err;
+    EXPECT_TRUE(named(job.result, "slow_link").empty()) << job.outcome.out;
+    EXPECT_EQ(pairs_of(job.result["latency"]).size(), 6U);
+    for (const Json &row : job.result["p2p"].items()) {
+        EXPECT_EQ(row["bytes"].number(), 65536);
+        EXPECT_NEAR(row["rate_GBps"]["mean"].number() * row["time_usec"].number(), 65536e6 / (1 << 30), 1e-6);
+        EXPECT_LE(row["samples"].number(), 4);
+    }
+    EXPECT_EQ(pairs_of(job.result["sweep"]), (std::set<Ranks>{{2, 1}}));
+    EXPECT_EQ(job.result["sweep"].items().front()["bytes"].number(), 1);
+    EXPECT_EQ(job.result["sweep"].items().back()["bytes"].number(), 1024);
+
+    // The middle rank of three sends two faces.
+    EXPECT_EQ(job.result["halo"].items().size(), 25U);
+    for (const Json &row : rows_with(job.result["halo"], "name", "level 1 with work")) {
+        EXPECT_EQ(row["bytes"].number(), 2 * 8 * 8 * 8);
+        EXPECT_GT(row["time_usec"].number(), 0.9 * row["work_usec"].number());
+    }
+    EXPECT_EQ(texts_of(job.result["rma"], "group").size(), 8U);
+    for (const Json &row : job.result["rma"].items())
+        EXPECT_TRUE(row["name"].text() == "create" || row["time_usec"].number() > 0);
+}
+
+TEST(Net, NamesTheDelayedLinkAmongEightRanksAndItsDirection)
+{
+    const Job job(8, "net p2p --net-time=100 --max-samples=4 --bytes=64K", "delay 5 2 20000");
+    EXPECT_EQ(job.outcome.exit_code, 0) << job.outcome.err;
+    EXPECT_EQ(pairs_of(job.result["p2p"]).size(), 56U);
+    EXPECT_EQ(named(job.result, "slow_link"), (std::vector<Ranks>{{5, 2}})) << job.outcome.out;
+    EXPECT_EQ(occurrences(job.outcome.out, "The link from rank 5 on "), 1);
+}
+
+TEST(Net, ACorruptedPayloadGivesExitCode1)
+{
+    const std::pair<const char *, const char *> cases[] = {{"p2p --bytes=1001", "1001"},
+                                                           {"sweep --max-bytes=4", "1"},
+                                                           {"halo --nx=16", "2048"},
+                                                           {"rma", "16384"}};
+    for (const auto &[part, bytes] : cases) {
+        const Job job(2, std::string("net --net-time=100 --max-samples=1 ") + part,
+                      std::string("corrupt 0 1 ") + bytes);
+        EXPECT_EQ(job.outcome.exit_code, 1) << part;
+        EXPECT_EQ(named(job.result, "corrupted_payload"), (std::vector<Ranks>{{0, 1}})) << part;
+    }
+}
+
+TEST(Net, SeesTheTimeThatATimerTakes)
+{
+    const Job job(2, "net noise --net-time=1", "timer 1 2000 1000");
+    EXPECT_EQ(job.outcome.exit_code, 0) << job.outcome.err;
+    const Json disturbed = job.result["noise"]["ranks"].items().at(1);
+    EXPECT_GT(disturbed["lost_fraction"].number(), 0.3);
+    EXPECT_GE(disturbed["longest_usec"].number(), 1000);
+    EXPECT_GT(job.result["noise"]["ring"]["median_usec"].number(), 0);
+}
+
+TEST(Net, ARefusedWindowSkipsRowsWithTheReason)
+{
+    const Job job(2, "net halo rma --net-time=100 --max-samples=1 --nx=16", "windows");
+    EXPECT_EQ(job.outcome.exit_code, 0) << job.outcome.err;
+    for (const Json &row : job.result["halo"].items())
+        EXPECT_EQ(row.has("skipped"), row["sync"].text() == "one-sided");
+    for (const Json &row : rows_with(job.result["rma"], "group", "transfers"))
+        EXPECT_EQ(occurrences(row["skipped"].text(), "the MPI library refused a window"), 1);
+}
+
+TEST(Net, TheProgressTestTellsSharedMemoryFromMessages)
+{
+    const std::string arguments = "net rma --net-time=100 --max-samples=5";
+    const Job direct(2, arguments);
+    if (direct.result["provenance"]["mpi_library"].text().rfind("Open MPI v4", 0) != 0)
+        GTEST_SKIP() << "only Open MPI 4 has the component pt2pt";
+    const Job by_messages(2, arguments, "", "OMPI_MCA_osc=pt2pt");
+    EXPECT_EQ(by_messages.outcome.exit_code, 0);
+    EXPECT_EQ(rows_with(direct.result["rma"], "answer", "progresses while the target computes").size(), 1U);
+    EXPECT_EQ(rows_with(by_messages.result["rma"], "answer", "waits for the target to call MPI").size(), 1U);
+}
+
+TEST(Net, LabelsGpuBuffersAsDirectOrStaged)
+{
+    for (const std::string label : {"gpu", "gpu-staged"}) {
+        const Job job(2,
+                      "net p2p sweep halo --backend=gpu --net-time=100 --max-samples=2 --bytes=1K "
+                      "--max-bytes=8 --nx=16",
+                      "", label == "gpu" ? "ROCHPCG_EMULATOR_GPU_AWARE_MPI=1" : "");
+        EXPECT_EQ(job.outcome.exit_code, 0) << job.outcome.out << job.outcome.err;
+        for (const char *section : {"latency", "p2p", "sweep", "halo"})
+            EXPECT_EQ(texts_of(job.result[section], "buffers"), (std::set<std::string>{"host", label}));
+    }
+}
+
+TEST(Net, ASignalKeepsWhatWasMeasured)
+{
+    const Job job(2, "net p2p sweep --max-samples=2 --bytes=1K --min-samples=2 --net-time=1000",
+                  "terminate 0 1 16");
+    EXPECT_EQ(job.outcome.exit_code, 128 + 15);
+    EXPECT_EQ(job.result["latency"].items().size(), 2U);
+    EXPECT_EQ(named(job.result, "network_unfinished").size(), 1U);
+}
+
+void expect_hpcg_result(const Job &job)
+{
+    EXPECT_TRUE(job.result["hpcg"]["valid"].boolean());
+    EXPECT_EQ(occurrences(read_file(job.folder.only("HPCG*")), "PASSED"), 4);
+    EXPECT_EQ(occurrences(job.outcome.out, "Final"), 1) << job.outcome.out;
+}
+
+TEST(LinkSweep, FollowsARunOfSeveralRanksUnlessLeftOut)
+{
+    const Job with(2, hpcg), without(2, hpcg + "--no-net");
+    EXPECT_EQ(with.outcome.exit_code, 0);
+    expect_hpcg_result(with);
+    EXPECT_EQ(pairs_of(with.result["p2p"]), (std::set<Ranks>{{0, 1}, {1, 0}}));
+    EXPECT_FALSE(with.result["sweep"].items().empty());
+    EXPECT_TRUE(named(with.result, "slow_link").empty());
+    EXPECT_FALSE(without.result.has("latency") || without.result.has("sweep"));
+    EXPECT_EQ(with.result["hpcg"]["peak_bytes_per_rank"].number(),
+              without.result["hpcg"]["peak_bytes_per_rank"].number());
+}
+
+TEST(LinkSweep, CorruptionGivesExitCode1AndLeavesTheReport)
+{
+    const Job job(2, hpcg, "corrupt 1 0 8");
+    EXPECT_EQ(job.outcome.exit_code, 1);
+    expect_hpcg_result(job);
+    EXPECT_EQ(named(job.result, "corrupted_payload"), (std::vector<Ranks>{{1, 0}}));
+}
+
+// At once, since most of them wait for the sweep's deadline.
+TEST(LinkSweep, NoFailureLosesTheResultTheSummaryOrTheExitCode)
+{
+    std::vector<std::future<void>> jobs;
+    for (const char *fault : {"hang 0 1 8", "crash 0 1 8", "error 0 1 8", "crash 1 0 8"})
+        jobs.push_back(std::async(std::launch::async, [fault] {
+            SCOPED_TRACE(fault);
+            const Job job(2, hpcg, fault);
+            EXPECT_EQ(job.outcome.exit_code, 0) << job.outcome.err;
+            expect_hpcg_result(job);
+            EXPECT_EQ(named(job.result, "network_unfinished").size(), 1U);
+        }));
+    for (std::future<void> &job : jobs)
+        job.get();
+}
+
+#endif
+
+} // namespace

@@ -1,0 +1,106 @@
+/* A library to preload, which plants one fault: FAULT="kind from to amount".
+     delay     each send from `from` to `to` first sleeps for `amount` microseconds
+     corrupt   each of those sends and Puts of `amount` bytes has its last bit flipped
+     hang, crash, error, terminate   the first of those sends of `amount` bytes does that
+     timer     rank `from` loses `amount` microseconds in every `to`
+     windows   MPI_Win_allocate is refused */
+#include <mpi.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/time.h>
+#include <time.h>
+#include <unistd.h>
+
+static const char *fault = "";
+static long from, to, amount;
+static int own_rank;
+
+static bool is_fault(const char *kind)
+{
+    return strncmp(fault, kind, strlen(kind)) == 0;
+}
+
+static double now_usec(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return 1e6 * (double)now.tv_sec + 1e-3 * (double)now.tv_nsec;
+}
+
+static void waste_time(int number)
+{
+    (void)number;
+    for (double end = now_usec() + (double)amount; now_usec() < end;) {
+    }
+}
+
+int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+{
+    int status = PMPI_Init_thread(argc, argv, required, provided);
+    PMPI_Comm_rank(MPI_COMM_WORLD, &own_rank);
+    char *text = getenv("FAULT");
+    if (!text)
+        return status;
+    fault = text;
+    from = strtol(text + strcspn(text, " "), &text, 10);
+    to = strtol(text, &text, 10);
+    amount = strtol(text, &text, 10);
+    if (is_fault("timer") && own_rank == from) {
+        sigaction(SIGALRM, &(struct sigaction){.sa_handler = waste_time, .sa_flags = SA_RESTART}, NULL);
+        setitimer(ITIMER_REAL, &(struct itimerval){{0, to}, {0, to}}, NULL);
+    }
+    return status;
+}
+
+/* Returns what to send in place of the payload. */
+static const void *tamper(const void *payload, int count, MPI_Datatype type, int receiver)
+{
+    static char copy[1 << 16];
+    int item_bytes;
+    PMPI_Type_size(type, &item_bytes);
+    if (own_rank != from || receiver != to)
+        return payload;
+    if (is_fault("delay"))
+        usleep((useconds_t)amount);
+    if ((long)count * item_bytes != amount || (amount <= 64 && type != MPI_BYTE))
+        return payload;
+    while (is_fault("hang"))
+        pause();
+    if (is_fault("crash") || is_fault("terminate"))
+        raise(is_fault("crash") ? SIGSEGV : SIGTERM);
+    if (is_fault("error"))
+        PMPI_Comm_call_errhandler(MPI_COMM_WORLD, MPI_ERR_OTHER);
+    if (!is_fault("corrupt") || amount > (long)sizeof copy)
+        return payload;
+    memcpy(copy, payload, amount);
+    copy[amount - 1] ^= 1;
+    return copy;
+}
+
+int MPI_Send(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm)
+{
+    return PMPI_Send(tamper(buf, count, datatype, dest), count, datatype, dest, tag, comm);
+}
+
+int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+              MPI_Request *request)
+{
+    return PMPI_Isend(tamper(buf, count, datatype, dest), count, datatype, dest, tag, comm, request);
+}
+
+int MPI_Put(const void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank,
+            MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win)
+{
+    return PMPI_Put(tamper(origin_addr, origin_count, origin_datatype, target_rank), origin_count,
+                    origin_datatype, target_rank, target_disp, target_count, target_datatype, win);
+}
+
+int MPI_Win_allocate(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr, MPI_Win *win)
+{
+    if (!is_fault("windows"))
+        return PMPI_Win_allocate(size, disp_unit, info, comm, baseptr, win);
+    PMPI_Comm_call_errhandler(comm, MPI_ERR_WIN);
+    return MPI_ERR_WIN;
+}

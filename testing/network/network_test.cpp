@@ -1,0 +1,388 @@
+// The network suite's pure parts: the schedule, the sampling rule, the size axis, the judges and the CSV.
+#include "support/program.hpp"
+
+#include <gtest/gtest.h>
+#include <jansson.h>
+
+#include <cmath>
+#include <memory>
+#include <set>
+
+extern "C" {
+#include "network/link_judge.h"
+#include "network/noise_judge.h"
+#include "network/remedies.h"
+#include "network/sampling_rule.h"
+#include "network/schedule.h"
+#include "network/size_axis.h"
+#include "problem/process_grid.h"
+#include "report/net_csv.h"
+}
+
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+namespace
+{
+
+using Link = struct link;
+
+schedule plan_for(int ranks, pairing how, double seconds)
+{
+    int grid[3];
+    process_grid_default(ranks, grid);
+    return schedule_plan(grid, how, seconds);
+}
+
+// Counts the pairs of the first `steps` steps. -1 if a pair meets twice, or a rank's partner has another.
+int64_t count_pairs(const schedule &plan, int64_t steps, int *most_at_once = nullptr)
+{
+    const size_t ranks = plan.ranks;
+    const std::unique_ptr<char[]> met_owner(new char[ranks * ranks]());
+    const std::unique_ptr<int[]> partner_owner(new int[ranks]);
+    char *met = met_owner.get();
+    int *partners = partner_owner.get();
+    int64_t pairs = 0;
+    for (int64_t step = 0; step < steps; step++) {
+        int at_once = 0;
+        for (int rank = 0; rank < plan.ranks; rank++)
+            partners[rank] = schedule_partner(&plan, step, rank);
+        for (int rank = 0; rank < plan.ranks; rank++) {
+            const int partner = partners[rank];
+            if (partner == NO_PARTNER)
+                continue;
+            if (partner < 0 || partner >= plan.ranks || partner == rank || partners[partner] != rank ||
+                met[rank * ranks + partner]++)
+                return -1;
+            at_once += rank < partner;
+        }
+        pairs += at_once;
+        if (most_at_once)
+            *most_at_once = std::max(*most_at_once, at_once);
+    }
+    return pairs;
+}
+
+int64_t all_pairs(int64_t ranks)
+{
+    return ranks * (ranks - 1) / 2;
+}
+
+TEST(Schedule, MeetsEachPairOnceInAboutAsManyRoundsAsRanks)
+{
+    std::vector<int> counts = {255, 256, 257, 1000, 1001, 4095, 4096};
+    for (int ranks = 2; ranks <= 130; ranks++)
+        counts.push_back(ranks);
+    for (const int ranks : counts) {
+        const schedule plan = plan_for(ranks, PAIRING_ALL, 1e6);
+        EXPECT_EQ(plan.steps, ranks % 2 ? ranks : ranks - 1);
+        EXPECT_EQ(count_pairs(plan, plan.steps), all_pairs(ranks)) << ranks;
+    }
+}
+
+TEST(Schedule, SerialTakesOnePairAtATime)
+{
+    for (int ranks = 2; ranks <= 33; ranks++) {
+        const schedule plan = plan_for(ranks, PAIRING_SERIAL, 1);
+        int most_at_once = 0;
+        EXPECT_EQ(plan.steps, all_pairs(ranks));
+        EXPECT_EQ(count_pairs(plan, plan.steps, &most_at_once), all_pairs(ranks)) << ranks;
+        EXPECT_EQ(most_at_once, 1);
+    }
+}
+
+TEST(Schedule, ShortOfTimeItStartsWithTheSolversNeighbours)
+{
+    for (const int ranks : {29, 30, 64, 105, 360}) {
+        const schedule plan = plan_for(ranks, PAIRING_ALL, 0.1),
+                       only = plan_for(ranks, PAIRING_NEIGHBOURS, 1e6);
+        int64_t reached = 1;
+        for (const int side : plan.grid)
+            reached *= 3 * side - 2;
+        EXPECT_EQ(count_pairs(plan, plan.neighbour_rounds), (reached - ranks) / 2) << ranks;
+        EXPECT_EQ(count_pairs(only, only.steps), (reached - ranks) / 2) << ranks;
+        EXPECT_EQ(count_pairs(plan, plan.steps), all_pairs(ranks)) << ranks;
+    }
+}
+
+TEST(Schedule, StaysBoundedForAHundredThousandRanks)
+{
+    const size_t peak_before = memory_use().peak_bytes;
+    const schedule plan = plan_for(100000, PAIRING_ALL, 4);
+    EXPECT_EQ(memory_use().peak_bytes, peak_before);
+    EXPECT_EQ(plan.sure_steps, 200);
+    EXPECT_EQ(plan.stored_links, 16);
+    EXPECT_EQ(plan.printed_links, 16);
+    EXPECT_EQ(plan.large_bytes, 1U << 20);
+    for (const int64_t step : {int64_t{0}, int64_t{25}, plan.sure_steps, plan.steps - 1})
+        for (int rank = 0; rank < plan.ranks; rank += 7) {
+            const int partner = schedule_partner(&plan, step, rank);
+            ASSERT_TRUE(partner == NO_PARTNER || schedule_partner(&plan, step, partner) == rank);
+        }
+    EXPECT_LT(plan_for(256, PAIRING_ALL, 4).stored_links * sizeof(Link), 20U << 20);
+    EXPECT_LT(sizeof(cost_histogram) + sizeof(link_survey), 100000U);
+}
+
+TEST(Schedule, PrintsUpTo16RanksStoresUpTo256AndShrinksTheLargeMessage)
+{
+    EXPECT_EQ(plan_for(16, PAIRING_ALL, 8).printed_links, 240);
+    EXPECT_EQ(plan_for(17, PAIRING_ALL, 8).printed_links, 16);
+    EXPECT_EQ(plan_for(256, PAIRING_ALL, 8).stored_links, 256 * 255);
+    EXPECT_EQ(plan_for(257, PAIRING_ALL, 8).stored_links, 16);
+    EXPECT_EQ(plan_for(2, PAIRING_ALL, 8).large_bytes, 127401984U);
+    EXPECT_EQ(plan_for(2, PAIRING_ALL, 1e-3).large_bytes, 256U << 10);
+}
+
+TEST(SamplingRule, StopsAtTheErrorLimitTheGreatestCountOrTheEndOfTime)
+{
+    const sampling_rule rule = {10, 100, 0.03};
+    const auto next = [&](size_t count, double error, double seconds_left) {
+        const statistics so_far = {count, 1, 0, error, 0, 0, 0, 0};
+        return sampling_next_count(&rule, &so_far, 1, seconds_left);
+    };
+    EXPECT_EQ(next(8, 0, 1e3), 8);
+    EXPECT_EQ(next(16, 0.029, 1e3), 0);
+    EXPECT_EQ(next(16, 0.031, 1e3), 16);
+    EXPECT_EQ(next(64, 0.5, 1e3), 36);
+    EXPECT_EQ(next(100, 0.5, 1e3), 0);
+    EXPECT_EQ(next(16, 0.5, 5.5), 4);
+    EXPECT_EQ(next(4, 0.5, 1.5), 0);
+    EXPECT_EQ(next(0, 0, -1), 1);
+}
+
+// The sizes after refining a curve with a step of 1.5 usec at `switch_bytes`.
+std::set<size_t> refined_sizes(size_t switch_bytes)
+{
+    std::set<size_t> sizes;
+    for (size_t bytes = 1; bytes <= 1U << 22; bytes *= 2)
+        sizes.insert(bytes);
+    for (size_t added = 1; added > 0 && sizes.size() < MAX_SWEEP_POINTS;) {
+        std::vector<sweep_point> points;
+        for (const size_t bytes : sizes) {
+            points.push_back({bytes, false, {}, {}, {}});
+            points.back().one_way_usec.median = 0.4 + 2e-4 * bytes + (bytes >= switch_bytes ? 1.5 : 0);
+        }
+        if ((added = size_axis_refine(points.data(), points.size())))
+            sizes.insert(added);
+    }
+    return sizes;
+}
+
+TEST(SizeAxis, ClosesInOnAProtocolSwitchAndLeavesALineAlone)
+{
+    EXPECT_EQ(refined_sizes(SIZE_MAX).size(), 23U);
+    for (const size_t switch_bytes : {300, 4041, 12000}) {
+        const std::set<size_t> sizes = refined_sizes(switch_bytes);
+        const auto above = sizes.lower_bound(switch_bytes);
+        EXPECT_LE(*above - *std::prev(above), switch_bytes / 32);
+        EXPECT_LE(sizes.size(), 23U + 5);
+    }
+}
+
+constexpr size_t large_bytes = 1 << 20;
+
+Link link_of(double send_usec, double one_way_usec, double large_usec, bool same_node = false)
+{
+    Link link = {0, 1, same_node, large_bytes, {}, {}};
+    const double usec[] = {send_usec, one_way_usec, large_usec};
+    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+        link.usec[figure].min = link.usec[figure].median = usec[figure];
+    return link;
+}
+
+bool is_slow(const Link &link, bool shares_core = false)
+{
+    const link_costs typical = {{0.2, 2, 100.0 / large_bytes}};
+    return link_severity(&link, &typical, shares_core).worst_proven > 1;
+}
+
+TEST(LinkJudge, ToleratesTheSpreadOfAHealthyMachineButNotAHalvedLink)
+{
+    EXPECT_FALSE(is_slow(link_of(1.5, 3.8, 150)));
+    EXPECT_TRUE(is_slow(link_of(0.2, 2, 200)));
+    EXPECT_TRUE(is_slow(link_of(0.2, 5, 100)));
+    EXPECT_TRUE(is_slow(link_of(3, 2, 100)));
+    EXPECT_FALSE(is_slow(link_of(0.2, 5, 250, true)));
+    EXPECT_TRUE(is_slow(link_of(0.2, 2, 350, true)));
+}
+
+TEST(LinkJudge, SharedCoresRaiseTheThresholdButHideNoClearOutlier)
+{
+    EXPECT_FALSE(is_slow(link_of(10, 25, 450), true));
+    EXPECT_TRUE(is_slow(link_of(0.2, 100, 100), true));
+
+    Link waiting = link_of(3000, 4000, 9000);
+    waiting.usec[FIGURE_SEND].min = 0.2;
+    EXPECT_TRUE(is_slow(waiting, true));
+    std::fill_n(waiting.queued_usec, FIGURE_COUNT, 5000);
+    EXPECT_FALSE(is_slow(waiting, true)) << "its ranks only waited for a processor";
+    waiting.usec[FIGURE_SEND].min = 500;
+    EXPECT_TRUE(is_slow(waiting, true)) << "even its fastest send was slow";
+
+    Link dead = link_of(0.2, 3e5, 100);
+    std::fill_n(dead.queued_usec, FIGURE_COUNT, 3e5);
+    EXPECT_TRUE(is_slow(dead, true));
+}
+
+TEST(LinkJudge, KeepsTheClassesApartAndTakesTheBetterOfTwoAsTypical)
+{
+    const auto histogram = std::make_unique<cost_histogram>();
+    for (const Link &link : {link_of(1, 0.5, 1, true), link_of(1, 64, 1, true), link_of(1, 2, 1),
+                             link_of(1, 3, 1), link_of(0, 1e30, 1)})
+        histogram_add(histogram.get(), &link);
+    const link_class near = histogram_class(histogram.get(), true),
+                     far = histogram_class(histogram.get(), false);
+    EXPECT_EQ(near.links, 2);
+    EXPECT_EQ(near.typical.of[FIGURE_ONE_WAY], 0.5);
+    EXPECT_EQ(near.worst.of[FIGURE_ONE_WAY], 64);
+    EXPECT_EQ(far.links, 3);
+    EXPECT_EQ(far.best.of[FIGURE_ONE_WAY], 2);
+    EXPECT_NEAR(far.typical.of[FIGURE_ONE_WAY], 3, 0.07);
+}
+
+slow_link slow(int from, int to, double large_usec, bool send, bool large)
+{
+    slow_link found = {link_of(1, 1, large_usec), {}, {send, true, large}, false};
+    found.link.from = from;
+    found.link.to = to;
+    return found;
+}
+
+std::string blame(const std::vector<slow_link> &found)
+{
+    link_survey survey = {};
+    for (const slow_link &one : found)
+        survey_add_slow_link(&survey, &one);
+    std::string text;
+    for (const slow_link *one = survey.slow; one < survey.slow + survey.slow_count; one++) {
+        const char *arrow = one->slow_back ? "=" : slow_link_has_direction(one) ? ">" : "?";
+        text += std::to_string(one->link.from) + arrow + std::to_string(one->link.to) + " ";
+    }
+    return text;
+}
+
+TEST(LinkJudge, NamesAPairOnceAndInTheDirectionToBlame)
+{
+    EXPECT_EQ(blame({slow(5, 2, 1, false, false), slow(2, 5, 9, true, true)}), "2>5 ");
+    EXPECT_EQ(blame({slow(2, 5, 9, false, true), slow(5, 2, 1, false, false)}), "2>5 ");
+    EXPECT_EQ(blame({slow(5, 2, 2, false, true), slow(2, 5, 9, false, true)}), "2>5 ");
+    EXPECT_EQ(blame({slow(2, 5, 8, false, true), slow(5, 2, 9, false, true)}), "2=5 ");
+    EXPECT_EQ(blame({slow(2, 5, 1, false, false), slow(5, 2, 1, false, false), slow(2, 6, 1, true, false)}),
+              "2?5 2>6 ");
+}
+
+std::vector<int> noisy_ranks(const std::vector<double> &lost, noise &judged)
+{
+    std::vector<interruptions> ranks;
+    ranks.reserve(lost.size());
+    for (const double fraction : lost)
+        ranks.push_back({static_cast<int>(ranks.size()), false, 1, fraction, 1, fraction});
+    noise_judge_ranks(&judged, ranks.data(), ranks.size());
+    std::vector<int> noisy;
+    for (int i = 0; i < judged.rank_count; i++)
+        if (judged.ranks[i].noisy)
+            noisy.push_back(judged.ranks[i].rank);
+    return noisy;
+}
+
+TEST(NoiseJudge, NamesOnlyRanksThatLoseFarMoreThanTheRest)
+{
+    noise judged = {};
+    EXPECT_EQ(noisy_ranks({0.002, 0.05}, judged), std::vector<int>{1});
+    EXPECT_EQ(noisy_ranks({0.5, 0.004, 0.003, 0.03, 0.001}, judged), (std::vector<int>{0, 3}));
+    EXPECT_TRUE(noisy_ranks({0.0001, 0.01, 0.0002}, judged).empty());
+    EXPECT_TRUE(noisy_ranks({0.4, 0.7, 0.5}, judged).empty());
+    EXPECT_TRUE(noisy_ranks({0.9}, judged).empty());
+
+    std::vector<double> machine(100000, 0.001);
+    machine[77777] = 0.1;
+    EXPECT_EQ(noisy_ranks(machine, judged), std::vector<int>{77777});
+    EXPECT_EQ(judged.rank_count, 256);
+}
+
+TEST(NoiseJudge, FindsAPeriodAmongRandomInterruptionsAndNoneWithout)
+{
+    std::vector<double> usec(200000, 1);
+    for (size_t at = 0, gap = 1; at < usec.size(); gap = gap * 75 % 65537, at += 1 + gap % 900)
+        usec[at] = 8;
+    noise judged = {};
+    judged.gap_usec = 5;
+    const laps all = {static_cast<int>(usec.size()), usec.data()};
+    noise_judge_laps(&judged, &all);
+    EXPECT_EQ(judged.lap_usec.median, 1);
+    EXPECT_GT(judged.slow_laps, 400);
+    EXPECT_EQ(judged.period_usec, 0);
+
+    double clock = 0, next = 0;
+    for (double &lap : usec) {
+        if (clock >= next)
+            lap = 100, next += 4000;
+        clock += lap;
+    }
+    noise_judge_laps(&judged, &all);
+    EXPECT_NEAR(judged.period_usec, 4000, 10);
+}
+
+TEST(NoiseJudge, ARemedyHelpsOnlyIfItDoesEveryTime)
+{
+    const noise_level before[] = {{0.5, 9, 1}, {0.4, 7, 1}, {0.45, 8, 1}};
+    noise_level after[] = {{0.1, 3, 1}, {0.12, 1, 1}, {0.08, 2, 1}};
+    remedy judged = {};
+    noise_judge_remedy(&judged, before, after);
+    EXPECT_TRUE(judged.helps);
+    EXPECT_EQ(judged.before.lost_fraction, 0.45);
+    EXPECT_EQ(judged.after.longest_usec, 2);
+    after[1].lost_fraction = 0.38;
+    noise_judge_remedy(&judged, before, after);
+    EXPECT_FALSE(judged.helps);
+}
+
+std::string process_settings()
+{
+    cpu_set_t cpus;
+    sched_getaffinity(0, sizeof cpus, &cpus);
+    const std::string status = read_file("/proc/self/status");
+    return testing::PrintToString(std::vector<int>{CPU_COUNT(&cpus), prctl(PR_GET_TIMERSLACK),
+                                                   getpriority(PRIO_PROCESS, 0), sched_getscheduler(0)}) +
+           status.substr(status.find("VmLck"), 20);
+}
+
+TEST(Remedies, ChangeASettingAndRestoreIt)
+{
+    network_settings settings = {};
+    message why = {};
+    EXPECT_FALSE(remedy_methods[REMEDY_COUNT - 1].apply(&settings, &why)) << "real time is opt-in";
+    settings.realtime = true;
+    const std::string before = process_settings();
+    int changes = 0;
+    for (const remedy_method &method : remedy_methods) {
+        if (method.apply(&settings, &why)) {
+            changes += process_settings() != before;
+            method.undo();
+        }
+        EXPECT_EQ(process_settings(), before) << method.name;
+    }
+    EXPECT_GE(changes, 1);
+}
+
+TEST(Csv, FlattensTheSectionsAndKeepsOutsideTextAsText)
+{
+    json_t *sections = json_loads(R"json({
+        "p2p": [{"from": 0, "host": "=cmd|'/c calc'!A1", "rate": {"mean": -1.5}}, {"host": "a,\"b\"\nc"}],
+        "noise": {"gap": 5, "ranks": [{"host": "@x", "noisy": true}, {"host": "-2+3"}, {"host": "node-1"}]}})json",
+                                  0, nullptr);
+    const Folder folder;
+    message why = {};
+    ASSERT_TRUE(net_csv_write(sections, (folder.path + "/a.csv").c_str(), &why)) << why.text;
+    json_decref(sections);
+    EXPECT_EQ(read_file(folder.path + "/a.csv"), "table,from,host,rate.mean,gap,noisy\n"
+                                                 "p2p,0,\"'=cmd|'/c calc'!A1\",-1.5,,\n"
+                                                 "p2p,,\"a,\"\"b\"\"\nc\",,,\n"
+                                                 "noise,,,,5,\n"
+                                                 "noise.ranks,,\"'@x\",,,true\n"
+                                                 "noise.ranks,,\"'-2+3\",,,\n"
+                                                 "noise.ranks,,node-1,,,\n");
+}
+
+} // namespace
