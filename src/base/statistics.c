@@ -67,5 +67,6 @@ double relative_error_of_series(const double *samples, size_t count)
             means[batch] += samples[i] / (double)(end - begin);
     }
     struct statistics statistics = statistics_of(means, batches);
-    return batches > 1 ? statistics.error / statistics.mean : NAN;
+    double robust_error = typical_of(means, batches).deviation / sqrt((double)batches);
+    return batches > 1 ? fmin(statistics.error, robust_error) / statistics.mean : NAN;
 }

@@ -23,5 +23,6 @@ struct typical {
 struct typical typical_of(const double *samples, size_t count);
 
 /* The standard error of the mean, over the mean, for samples in time. Neighbours are alike, so it is taken
-   from the means of a few batches. NaN for one sample. */
+   from the means of a few batches. One stall does not widen it, and so cannot excuse itself. NaN for one
+   sample. */
 double relative_error_of_series(const double *samples, size_t count);

@@ -156,6 +156,7 @@ TEST_F(Compare, AllowsForTheSpreadOfTheSets)
     EXPECT_EQ(within.exit_code, 0);
     EXPECT_TRUE(holds(within.out, "11.5%  within the spread"));
     EXPECT_EQ(against(rated("88"), "", scattered).exit_code, 1);
+    EXPECT_EQ(against(R"({"hpcg": {"rating_gflops": 50, "set_seconds": [1, 1, 5, 1]}})").exit_code, 1);
 }
 
 TEST_F(Compare, FailsOnANewInvalidResultHoweverFast)
@@ -344,9 +345,10 @@ TEST_F(Page, OfAThousandRanksStaysSmallAndKeepsTheWorst)
     make("large.json", R"({"latency": [], "p2p": [], "hpcg": {"set_seconds": [], "set_ratings_gflops": []},
                            "findings": [{"kind": "slow_rank", "ranks": [777], "text": "Slow."}]})",
          grow_to_1024_ranks);
-    std::string drawn = draw_cleanly(
-        page_of("large.json"), {"1,024 ranks on 128 nodes", "node097", "200,000 sets, from 1,111 to 5,000",
-                                "1.25 GiB/s", "fill=\"var(--red)\"", "Tip: Rank ", "Tip: 2.00 "});
+    std::string drawn =
+        draw_cleanly(page_of("large.json"),
+                     {"1,024 ranks on 128 nodes", "node097", "200,000 sets in ", "from 1,111 to 5,000",
+                      "1.25 GiB/s", "fill=\"var(--red)\"", "Tip: Rank ", "Tip: 2.00 "});
     EXPECT_LT(occurrences(drawn, "</"), 2500);
 }
 

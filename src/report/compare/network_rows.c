@@ -19,7 +19,7 @@ static const struct table tables[] = {
     {"p2p", "Link rate", "GiB/s", "rate_GBps.mean", "rate_GBps.error", true, true},
     {"link_classes", "Typical link latency", "usec", "typical.one_way_usec", NULL, false, false},
     {"link_classes", "Typical link rate", "GiB/s", "typical.rate_GBps", NULL, true, false},
-    {"sweep", "Latency by size", "usec", "one_way_usec", "one_way_usec_error", false, false},
+    {"sweep", "Latency by size", "usec", "one_way_usec", NULL, false, false},
     {"sweep", "Stream by size", "MB/s", "stream_MBps", NULL, true, false},
     {"halo", "Solver traffic", "usec", "time_usec", "time_usec_error", false, false},
     {"rma", "One-sided", "usec", "time_usec", "time_usec_error", false, false},

@@ -19,15 +19,15 @@ const verdictCard = ({hpcg, ranks}) => hpcg && card("", "wide",
         ["Of the limit", percent(hpcg.fraction_of_limit)],
         ["Per rank", `${figure(hpcg.rating_gflops / ranks.length)} GFLOP/s`],
         ["Read bandwidth", `${figure(hpcg.bandwidth_gbs)} GB/s`],
-        ["Timed", `${figure(hpcg.seconds)} s`],
-        ["Memory filled", percent(hpcg.memory_fraction)],
+        ["Timed sets", whole(hpcg.sets)],
+        ["Memory filled", percent(Math.floor(1000 * hpcg.memory_fraction) / 1000)],
     ]),
     ...failedChecks(hpcg).map(([name, check]) => html("p", {}, `Check ${name} failed: ${check.text}.`)),
     !hpcg.official && note(`An official run needs ${hpcg.official_missing_text.join(", and ")}.`));
 
 const LOSSES = [
-    ["kernels", "Kernels below the bandwidth", "pale"], ["traffic", "Extra traffic", "grey"],
-    ["communication", "Communication", "amber"], ["imbalance", "Waiting for the busiest rank", "red"],
+    ["traffic", "Extra traffic", "grey"], ["kernels", "Kernels below the bandwidth", "pale"],
+    ["imbalance", "Waiting for the busiest rank", "red"], ["communication", "Communication", "amber"],
     ["iterations", "Extra iterations", "purple"], ["setup", "Setup", "teal"],
 ];
 
@@ -38,13 +38,16 @@ function limitCard({hpcg}) {
     const losses = hpcg.gap_to_limit
         ? LOSSES.map(([key, name, colour]) => ({name, colour, share: hpcg.gap_to_limit[key]}))
         : [{name: "Gap", colour: "pale", share: 1 - hpcg.fraction_of_limit}];
+    // Rounding the running sum makes the shares add up, and agree with the finding's.
+    let sum = 0;
     const parts = [{name: "Rating", colour: "blue", share: hpcg.fraction_of_limit}, ...losses]
+        .map(part => ({...part, share: (-Math.round(1000 * sum) + Math.round(1000 * (sum += part.share))) / 1000}))
         .filter(part => Math.abs(part.share) >= 0.0005)
         .map(part => ({...part, name: `${part.name}: ${percent(part.share)}`}));
     return card("Rating against the limit", "wide",
         note(`The measured read bandwidth allows ${figure(hpcg.limit_gflops, 4)} GFLOP/s, at the least traffic of the ` +
              "vendor rule set." + (parts.some(part => part.share < 0)
-                 ? " A negative share, which the bar leaves out, beats that assumption, as a problem in cache does." : "")),
+                 ? " A negative share is a gain on that." : "")),
         stack(parts, "tall"), legend(parts));
 }
 
@@ -104,7 +107,8 @@ function setsCard({hpcg}) {
     const points = runsOf(sets, 200).map(pointOfSets), rating = hpcg.rating_gflops;
     const [low, high] = extent(hpcg.set_ratings_gflops);
     return card("Rating of each set", "",
-        note(counted(sets.length, "set") + (sets.length > 1 ? `, from ${figure(low, 4)} to ${figure(high, 4)} GFLOP/s.` : ".")),
+        note(`${counted(sets.length, "set")} in ${figure(hpcg.seconds, 4)} s` +
+             (sets.length > 1 ? `, from ${figure(low, 4)} to ${figure(high, 4)} GFLOP/s.` : ".")),
         lineChart(HALF_WIDTH, {label: "time in the timed sets (s)"}, {label: "GFLOP/s", holds: [0.9 * rating, 1.05 * rating]}, [
             {name: points.length < sets.length ? "Median and range of neighbouring sets" : "Set", colour: "blue", points},
             {name: "Whole run", colour: "grey", dashed: true,
