@@ -186,6 +186,14 @@ TEST_F(Compare, SaysWhyRunsAreNotComparable)
     }
 }
 
+TEST_F(Compare, TakesANumberForItsValueHoweverItIsSpelled)
+{
+    Outcome outcome = against(R"({"plan": {"local": [8.0, 8.0, 8.0], "runtime": 60}})", "",
+                              R"({"plan": {"local": [8, 8, 8], "runtime": 60.0}})");
+    EXPECT_EQ(outcome.exit_code, 0);
+    EXPECT_FALSE(holds(outcome.out, "Differences"));
+}
+
 TEST_F(Compare, ListsWhatMayExplainAChangeAsPlainText)
 {
     Outcome outcome = against(R"({"provenance": {"driver": "7.1"},

@@ -152,6 +152,7 @@ Verdict: VALID but not official, 4.00000 GFLOP/s on the cpu back end under the v
   An official run needs timed sets of at least 1800 s (these took 10.0 s)
   An official run needs a problem that fills at least 25% of the memory (this one fills 24.9%)
 Report: HPCG-Benchmark_3.1_2001-09-09_03-46-40.txt
+Page: rochpcg_2001-09-09_03-46-40.html
 
 Local domain: 32 x 32 x 32
 Global domain: 64 x 32 x 32

@@ -24,7 +24,12 @@ static bool same_value(const json_t *a, const json_t *b)
 {
     if (json_is_number(a) && json_is_number(b))
         return json_number_value(a) == json_number_value(b);
-    return a == b || json_equal(a, b);
+    if (!json_is_array(a) || !json_is_array(b))
+        return a == b || json_equal(a, b);
+    bool same = json_array_size(a) == json_array_size(b);
+    for (size_t i = 0; i < json_array_size(a) && same; i++)
+        same = same_value(json_array_get(a, i), json_array_get(b, i));
+    return same;
 }
 
 static void remark_if_different(struct remarks *remarks, const char *name, const json_t *a, const json_t *b)
