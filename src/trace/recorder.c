@@ -105,14 +105,14 @@ void record_mpi(enum event_kind kind, struct traced_message message)
         metrics[METRIC_SENT_BYTES] += (int64_t)message.bytes;
     if (is_arrival(kind) || kind == EVENT_COLLECTIVE_END)
         metrics[METRIC_RECEIVED_BYTES] += (int64_t)message.bytes;
-    event_buffer_add(
-        &recording.trace,
-        (struct event){.nanoseconds = recording.trace.events ? clock_nanoseconds() : 0,
-                       .bytes = message.bytes < UINT32_MAX ? (uint32_t)message.bytes : UINT32_MAX,
-                       .peer = message.peer,
-                       .region = (uint16_t)(kind < EVENT_COLLECTIVE_BEGIN ? message.tag : (int)top->region),
-                       .request = (uint16_t)message.request,
-                       .kind = (uint8_t)kind});
+    struct event event = {.nanoseconds = recording.trace.capacity > 0 ? clock_nanoseconds() : 0,
+                          .bytes = message.bytes < UINT32_MAX ? (uint32_t)message.bytes : UINT32_MAX,
+                          .peer = message.peer,
+                          .region =
+                              (uint16_t)(kind < EVENT_COLLECTIVE_BEGIN ? message.tag : (int)top->region),
+                          .request = (uint16_t)message.request,
+                          .kind = (uint8_t)kind};
+    event_buffer_add(&recording.trace, event);
 }
 
 void record_share_edge(int thread, enum event_kind edge)

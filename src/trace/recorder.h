@@ -21,4 +21,4 @@ bool recorder_feeds_markers(void);
 bool recorder_start(const struct filter *filter, int64_t trace_bytes);
 
 struct recording recorder_stop(void);
-void recording_free(struct recording *recording);
+void recording_free(struct recording *stopped);

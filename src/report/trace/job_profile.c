@@ -68,7 +68,7 @@ static void merge(struct job_profile *profile, const struct call_tree *tree, int
     for (int path = 1; path < tree->count; path++)
         merged[path] =
             call_tree_child(&profile->tree, merged[tree->paths[path].parent], tree->paths[path].region);
-    if (rank == 0 || profile->tree.count > known_paths)
+    if (profile->tree.count > known_paths)
         profile->spreads = memory_resize(profile->spreads, profile->tree.count, sizeof *profile->spreads);
     for (int path = 0; path < tree->count; path++)
         add_to_spreads(&profile->spreads[merged[path]], tree->paths[path].metrics, rank, profile->ranks);
@@ -90,7 +90,8 @@ static struct call_tree hand_over(struct call_tree tree, int sender)
 struct job_profile job_profile_gather(const struct recording *recording, const struct rank_set *listed,
                                       FILE *csv)
 {
-    struct job_profile profile = {comm_size(), comm_max(recording->event_seconds), call_tree_create(), NULL};
+    struct job_profile profile = {comm_size(), comm_max(recording->event_seconds), call_tree_create(),
+                                  memory_allocate(1, sizeof(struct path_spreads))};
     if (comm_rank() > 0) {
         struct call_tree sent = hand_over(recording->profile, comm_rank());
         call_tree_free(&sent);
