@@ -1,0 +1,31 @@
+# A test build compiles every target, so that none goes stale. Only HPCG_FUZZ links them with libFuzzer.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/testing/bin)
+add_library(fuzz_support STATIC json_damage.c target.c)
+target_link_libraries(fuzz_support PUBLIC rochpcg_core)
+target_compile_definitions(fuzz_support PUBLIC TEST_DATA="${PROJECT_SOURCE_DIR}/testing/data")
+
+foreach(part hpcg_dat options filter result profile json_mutator)
+    add_library(fuzz_${part}_code OBJECT ${part}.c)
+    target_link_libraries(fuzz_${part}_code PUBLIC fuzz_support)
+endforeach()
+
+if(HPCG_FUZZ)
+    foreach(reader hpcg_dat options filter result profile)
+        add_executable(fuzz_${reader})
+        target_link_libraries(fuzz_${reader} PRIVATE fuzz_${reader}_code)
+        target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
+    endforeach()
+    target_link_libraries(fuzz_options PRIVATE rochpcg_gpu)
+    target_link_libraries(fuzz_result PRIVATE fuzz_json_mutator_code)
+    target_link_libraries(fuzz_profile PRIVATE fuzz_json_mutator_code)
+endif()
+
+# The other readers have their seeded tests in the cli and trace suites.
+if(BUILD_TEST)
+    foreach(reader result profile)
+        add_executable(damaged_${reader} seeded_main.c)
+        target_link_libraries(damaged_${reader} PRIVATE fuzz_${reader}_code)
+        file(GLOB samples ${PROJECT_SOURCE_DIR}/testing/data/${reader}-*.json)
+        add_suite_run(damaged_${reader} damaged_${reader} ${samples})
+    endforeach()
+endif()

@@ -1,0 +1,15 @@
+#include "trace/filter.h"
+#include "target.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct filter filter = {0};
+    struct message remark;
+    bool ok = filter_parse((const char *)data, size, &filter, &remark);
+    accepted_inputs += ok;
+    require(ok || remark.text[0], "a refusal has a reason");
+    for (int region = 0; region < REGION_COUNT; region++)
+        require(!filter.excluded[region] || (ok && REGIONS[region].file),
+                "only an accepted filter excludes, and only what can be filtered");
+    return 0;
+}

@@ -1,0 +1,58 @@
+/* The input is a command line without the program's name, in words that tabs or spaces divide. */
+#include "cli/commands.h"
+#include "cli/layout.h"
+#include "cli/run_options.h"
+#include "target.h"
+
+#include <string.h>
+
+static bool plan(struct command_line *line, struct message *why)
+{
+    struct hpcg_dat no_file = {0};
+    struct request request;
+    struct geometry geometry;
+    struct job job = {(int)option(line, "--ranks").number, (int)option(line, "--ranks-per-node").number};
+    job = (struct job){job.ranks ? job.ranks : 4, job.ranks_per_node ? job.ranks_per_node : 1};
+    if (!run_options_check(line, why) || !request_build(line, &no_file, &request, &line->warnings, why) ||
+        !layout_build(&request, job, 0, &geometry, why))
+        return false;
+    require(geometry.grid[0] * geometry.grid[1] * geometry.grid[2] == job.ranks, "the grid holds the ranks");
+    for (int axis = 0; axis < 3 && request.memory_fraction == 0; axis++)
+        require(geometry.local[axis] >= LEAST_SIDE && geometry.local[axis] % SIDE_STEP == 0,
+                "the size is legal");
+    return true;
+}
+
+static void parse(const struct command *command, int argc, char *const *argv)
+{
+    struct command_line line;
+    struct message why = {""};
+    bool ok = command_line_parse(command, argc, argv, &line, &why);
+    for (const struct option_value *value = line.values; value < line.values + line.value_count; value++)
+        require(value->spec->kind < OPTION_INTEGER || value->spec->kind == OPTION_INTEGER_LIST ||
+                    (value->number >= value->spec->min && value->number <= value->spec->max),
+                "a number lies in its range");
+    ok = ok && (command != &run_command || plan(&line, &why));
+    require(ok || why.text[0], "a refusal has a reason");
+    accepted_inputs += ok;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const struct command *const named[] = {&net_command, &score_command, &report_command,
+                                                  &compare_command};
+    char *text = strndup((const char *)data, size), *argv[MAX_ARGUMENTS + 2] = {"rochpcg"};
+    int argc = 1;
+    /* Each word has a block of its own, so that the sanitizer sees a read past its end. */
+    for (char *rest = text; rest && argc <= MAX_ARGUMENTS;)
+        argv[argc++] = strdup(strsep(&rest, " \t"));
+    const struct command *command = &run_command;
+    for (size_t i = 0; i < 4; i++)
+        if (argc > 1 && strcmp(argv[1], named[i]->name) == 0)
+            command = named[i];
+    parse(command, argc, argv);
+    while (argc > 1)
+        free(argv[--argc]);
+    free(text);
+    return 0;
+}
