@@ -13,7 +13,8 @@ struct cg_options {
     int max_iterations;
     double tolerance; /* for |r| / |r0| */
     bool preconditioned;
-    /* Optional. Without it and with a tolerance of 0, the host does not wait for |r| inside the loop. */
+    /* Optional. Without it and with a tolerance of 0, CG does not read |r| inside the loop, so a single rank
+     * never waits for its device there. */
     void (*on_iteration)(void *context, int iteration, double scaled_residual);
     void *context;
 };

@@ -25,7 +25,6 @@ struct hierarchy {
     int level_count;
     struct level levels[LEVELS];
     struct timeline timeline;
-    bool norm_is_local; /* SCALAR_RR has yet to be summed over the ranks */
 };
 
 /* With no levels yet. */

@@ -107,13 +107,6 @@ static void sum_over_ranks(struct hierarchy *hierarchy, enum scalar scalar)
     trace_leave();
 }
 
-static void settle_norm(struct hierarchy *hierarchy)
-{
-    if (hierarchy->norm_is_local)
-        sum_over_ranks(hierarchy, SCALAR_RR);
-    hierarchy->norm_is_local = false;
-}
-
 void ops_copy(struct level *level, struct vector *to, const struct vector *from)
 {
     begin(level, KERNEL_WAXPBY, REGION_COPY)->copy(to, from);
@@ -130,9 +123,6 @@ void ops_combine(struct level *level, struct vector *w, const struct vector *x, 
 void ops_dot(struct level *level, const struct vector *x, const struct vector *y, enum scalar result)
 {
     begin(level, KERNEL_DDOT, REGION_DOT)->dot(x, y, result);
-    if (result == SCALAR_RR)
-        level->hierarchy->norm_is_local = false;
-    settle_norm(level->hierarchy);
     sum_over_ranks(level->hierarchy, result);
     end(level);
 }
@@ -146,14 +136,14 @@ void ops_update_residual(struct level *level, struct vector *r, struct ratio fac
         backend->combine(r, r, factor, y);
         charge(level, KERNEL_DDOT)->dot(r, r, SCALAR_RR);
     }
-    level->hierarchy->norm_is_local = true;
+    charge(level, KERNEL_DDOT);
+    sum_over_ranks(level->hierarchy, SCALAR_RR);
     end(level);
 }
 
 double ops_read(struct level *level, enum scalar scalar)
 {
     const struct backend *backend = begin(level, KERNEL_DDOT, REGION_READ_SCALAR);
-    settle_norm(level->hierarchy);
     double value = backend->read_scalar(level->hierarchy->device, scalar);
     end(level);
     return value;

@@ -15,8 +15,7 @@ void ops_combine(struct level *level, struct vector *w, const struct vector *x, 
 
 void ops_dot(struct level *level, const struct vector *x, const struct vector *y, enum scalar result);
 
-/* r += factor * y, and SCALAR_RR = r . r. No factor needs that value, so its own global sum is put off until
-   the host has to wait anyway. */
+/* r += factor * y, and SCALAR_RR = r . r */
 void ops_update_residual(struct level *level, struct vector *r, struct ratio factor, const struct vector *y);
 
 /* Waits. */
