@@ -3,6 +3,8 @@
 #include "benchmark/reference_phase.h"
 #include "benchmark/timed_sets.h"
 #include "benchmark/validation.h"
+#include "comm/board.h"
+#include "trace/regions.h"
 
 #include <math.h>
 
@@ -100,6 +102,7 @@ void benchmark_run(const struct plan *plan, struct device *device, const struct 
 
     measure_memory(&benchmark);
     judge(plan, result);
+    board.own->phase = REGION_PROGRAM;
 }
 
 void result_free(struct result *result)

@@ -1,6 +1,7 @@
 #include "benchmark/phase.h"
 
 #include "base/clock.h"
+#include "comm/board.h"
 #include "trace/trace.h"
 
 #include <math.h>
@@ -22,6 +23,7 @@ static double phase_seconds(const struct benchmark *benchmark)
 void phase_begin(struct benchmark *benchmark, enum phase phase)
 {
     benchmark->phase = phase;
+    board.own->phase = (int)(REGION_BANDWIDTH + phase);
     phase_notify(benchmark, (struct progress){.kind = PROGRESS_PHASE_BEGUN});
     comm_job_barrier();
     trace_enter(REGION_BANDWIDTH + phase);

@@ -42,6 +42,7 @@ enum shortfall {
     SHORTFALL_RUNTIME = 2,
     SHORTFALL_MEMORY = 4,
     SHORTFALL_EMULATED = 8,
+    SHORTFALL_COMPLETION = 16, /* it was cut short */
 };
 
 struct timed_set {

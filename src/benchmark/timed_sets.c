@@ -26,7 +26,7 @@ static struct timed_set run_set(const struct instance *instance, int iterations)
     return (struct timed_set){seconds, outcome.scaled_residual, waited_seconds(timeline) - waited_before};
 }
 
-static void add_set(struct result *result, struct timed_set set)
+void result_add_set(struct result *result, struct timed_set set)
 {
     int count = result->set_count++;
     bool is_full = (count & (count - 1)) == 0;
@@ -58,11 +58,16 @@ static void collect_times(const struct timeline *timeline, struct result *result
 {
     for (int kernel = 0; kernel < KERNEL_MG; kernel++)
         result->kernels[kernel].seconds = timeline->seconds[kernel];
+    result->kernels[KERNEL_MG].seconds = 0;
     for (int depth = 0; depth < LEVELS; depth++) {
         result->levels[depth].seconds = timeline->seconds[KERNEL_MG + depth];
         result->kernels[KERNEL_MG].seconds += result->levels[depth].seconds;
     }
     result->wait_seconds = waited_seconds(timeline);
+}
+
+static void compare_allreduce_times(const struct timeline *timeline, struct result *result)
+{
     result->allreduce_min_seconds = comm_min(timeline->allreduce_seconds);
     result->allreduce_mean_seconds = comm_sum(timeline->allreduce_seconds) / comm_size();
     result->allreduce_max_seconds = comm_max(timeline->allreduce_seconds);
@@ -97,7 +102,8 @@ void run_timed_sets(struct benchmark *benchmark, const struct instance *instance
     phase_begin(benchmark, PHASE_TIMED_SETS);
     do {
         struct timed_set set = run_set(instance, result->iterations);
-        add_set(result, set);
+        result_add_set(result, set);
+        collect_times(&instance->hierarchy->timeline, result);
         rate(result, &traffic);
         phase_notify(benchmark, (struct progress){.kind = PROGRESS_SET,
                                                   .seconds = result->total.seconds,
@@ -109,5 +115,5 @@ void run_timed_sets(struct benchmark *benchmark, const struct instance *instance
     if (benchmark->plan->solo)
         keep_device_loaded(instance);
     check_residuals(result);
-    collect_times(&instance->hierarchy->timeline, result);
+    compare_allreduce_times(&instance->hierarchy->timeline, result);
 }

@@ -3,9 +3,11 @@
 #include "backend/backend.h"
 #include "base/exit_code.h"
 #include "cli/experiment.h"
+#include "cli/guard.h"
 #include "cli/launch.h"
 #include "cli/spelling.h"
 #include "machine/provenance.h"
+#include "report/json_tree.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -71,6 +73,14 @@ static int print_version(void)
     return EXIT_CODE_OK;
 }
 
+static int run_guarded(const struct command_line *line)
+{
+    guard_open(line);
+    int exit_code = experiment_run(line);
+    guard_close();
+    return exit_code;
+}
+
 static int run_on_ranks(const struct command_line *line, bool parsed, struct message *why)
 {
     struct launch launch = launch_from_environment();
@@ -78,7 +88,7 @@ static int run_on_ranks(const struct command_line *line, bool parsed, struct mes
     int exit_code = EXIT_CODE_BAD_INPUT;
     if (launch_reached_mpi(&launch, comm_size(), why))
         exit_code = comm_agree(parsed, why) && launch_options_agree(line, why)
-                        ? experiment_run(line)
+                        ? run_guarded(line)
                         : command_fails(exit_code, why);
     else if (launch.task == 0)
         command_fails(exit_code, why);
@@ -91,6 +101,7 @@ static int run_on_ranks(const struct command_line *line, bool parsed, struct mes
 
 int commands_dispatch(int argc, char **argv)
 {
+    tree_fault_without_memory();
     const char *first_word = argc > 1 ? argv[1] : "";
     const struct command *command = find_command(first_word);
     struct command_line line;

@@ -1,7 +1,7 @@
 #include "cli/net_after_run.h"
 
 #include "base/exit_code.h"
-#include "cli/net_guard.h"
+#include "cli/guard.h"
 #include "cli/net_options.h"
 
 #include <math.h>
@@ -57,8 +57,10 @@ int sweep_links_after_run(const struct command_line *line, const struct site *si
     net_session_measure(&session, PART_SWEEP, (1 - P2P_SHARE) * seconds);
     guard_stop();
 
+    guard_hold();
     if (report)
         run_report_replace_json(report, run);
+    guard_release();
     json_decref(run->network);
     run->network = NULL;
     return session.corrupted ? EXIT_CODE_INVALID : exit_code;

@@ -1,7 +1,7 @@
 /* The net command: network measurements alone. */
 #include "base/exit_code.h"
 #include "cli/commands.h"
-#include "cli/net_guard.h"
+#include "cli/guard.h"
 #include "cli/net_options.h"
 
 #include <string.h>
@@ -74,8 +74,10 @@ static int run_on_device(const struct command_line *line, const struct site *sit
     site_print_placement(site);
 
     measure_parts(&net, seconds);
-    bool written =
-        comm_agree(comm_rank() > 0 || net_report_finish(&net.session.report, &net.files, &why), &why);
+    guard_hold();
+    bool written = comm_rank() > 0 || net_report_finish(&net.session.report, &net.files, &why);
+    guard_release();
+    written = comm_agree(written, &why);
     json_decref(run.network);
     json_decref(run.findings);
     memory_free(ranks);

@@ -1,5 +1,6 @@
 #include "cli/net_options.h"
 
+#include "cli/guard.h"
 #include "cli/layout.h"
 #include "cli/run_options.h"
 #include "cli/spelling.h"
@@ -48,11 +49,8 @@ static const struct option_spec output_options[] = {
 };
 
 const struct option_group net_option_groups[] = {
-    {"Sampling", sampling_options},
-    {"Measurements", part_options},
-    {"Device", site_options},
-    {"Output", output_options},
-    {0},
+    {"Sampling", sampling_options}, {"Measurements", part_options}, {"Device", site_options},
+    {"Faults", guard_options},      {"Output", output_options},     {0},
 };
 
 static bool find_part(const char *word, enum net_part *found, struct message *why)

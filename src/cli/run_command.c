@@ -2,6 +2,8 @@
 #include "base/exit_code.h"
 #include "benchmark/benchmark.h"
 #include "cli/commands.h"
+#include "cli/cut_short.h"
+#include "cli/guard.h"
 #include "cli/launch.h"
 #include "cli/net_after_run.h"
 #include "cli/planning.h"
@@ -30,28 +32,61 @@ static struct rank_result *gather_ranks(const struct planned_run *planned, const
     return all;
 }
 
+static void conclude_early(void *context, const struct message *why)
+{
+    const struct reported_run *finished = context;
+    fprintf(stderr, "rochpcg: %s; the result was already written\n", why->text);
+    run_report_conclude(finished->report, &finished->run);
+}
+
+static bool write_finished(struct reported_run *finished, struct message *why)
+{
+    finished->run.findings = run_findings(&finished->run);
+    guard_hold();
+    bool written = run_report_write(finished->report, &finished->run, why);
+    guard_set_rescue(conclude_early, finished);
+    guard_release();
+    return written;
+}
+
+static void conclude(const struct reported_run *finished)
+{
+    guard_hold();
+    run_report_conclude(finished->report, &finished->run);
+    guard_set_rescue(NULL, NULL);
+    guard_release();
+}
+
 /* Only rank 0 has a report. */
 static int measure(const struct command_line *line, const struct planned_run *planned,
                    const struct provenance *provenance, struct device *device, struct run_report *report)
 {
     const struct plan *plan = &planned->plan;
-    struct observer observer = report ? run_report_observer(report) : (struct observer){0};
-    struct result result;
-    benchmark_run(plan, device, report ? &observer : NULL, &result);
-
+    struct result result = {0};
     struct rank_result *ranks = gather_ranks(planned, &result);
-    struct run run = {
-        .plan = plan, .provenance = provenance, .result = &result, .rank_count = comm_size(), .ranks = ranks};
-    run.findings = report ? run_findings(&run) : NULL;
+    struct reported_run own = {report,
+                               {.plan = plan,
+                                .provenance = provenance,
+                                .result = &result,
+                                .rank_count = comm_size(),
+                                .ranks = ranks}};
+    struct cut_short progress;
+    struct observer observer = report ? cut_short_prepare(&progress, &own, ranks) : (struct observer){0};
+    announce_run(planned);
+    benchmark_run(plan, device, &observer, &result);
+
+    own.run.ranks = ranks = gather_ranks(planned, &result);
     struct message why;
-    bool written = comm_agree(!report || run_report_write(report, &run, &why), &why);
+    bool written = comm_agree(!report || write_finished(&own, &why), &why);
     int exit_code = result.valid || plan->has_tolerance ? EXIT_CODE_OK : EXIT_CODE_INVALID;
     if (written)
-        exit_code = sweep_links_after_run(line, &planned->site, device, report, &run, exit_code);
-    if (report)
-        run_report_conclude(report, &run);
+        exit_code = sweep_links_after_run(line, &planned->site, device, report, &own.run, exit_code);
+    if (report) {
+        conclude(&own);
+        cut_short_free(&progress);
+    }
 
-    json_decref(run.findings);
+    json_decref(own.run.findings);
     memory_free(ranks);
     result_free(&result);
     return written ? exit_code : command_fails(EXIT_CODE_FAULT, &why);
@@ -73,7 +108,6 @@ static int run_on_device(const struct command_line *line, const struct planned_r
     if (!comm_agree(comm_rank() > 0 || report, &why))
         return command_fails(EXIT_CODE_BAD_INPUT, &why);
 
-    announce_run(planned);
     int exit_code = measure(line, planned, &provenance, device, report);
     if (report)
         run_report_close(report);

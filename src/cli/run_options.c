@@ -1,5 +1,6 @@
 #include "cli/run_options.h"
 
+#include "cli/guard.h"
 #include "cli/hpcg_dat.h"
 #include "cli/net_after_run.h"
 #include "cli/site.h"
@@ -59,6 +60,7 @@ const struct option_group run_option_groups[] = {
     {"Device", site_options},
     {"Method", method_options},
     {"Link sweep, with two or more ranks", link_sweep_options},
+    {"Faults", guard_options},
     {"Output", output_options},
     {"Planning", dry_run_options},
     {0},

@@ -2,6 +2,7 @@
 
 #include "base/fault.h"
 #include "base/memory.h"
+#include "comm/board.h"
 #include "comm/mpi_group.h"
 #include "trace/trace.h"
 
@@ -75,7 +76,9 @@ static int compare_senders(const void *left, const void *right)
 int64_t *exchange_questions(const struct peers *asked, const int64_t *questions, struct peers *askers)
 {
     trace_enter(REGION_FIND_NEIGHBOURS);
+    board_begin_wait(AWAITED_COLLECTIVE);
     struct inbox inbox = trade_letters(asked, questions);
+    board_end_wait();
     trace_leave();
     qsort(inbox.letters, inbox.count, sizeof *inbox.letters, compare_senders);
 
@@ -152,7 +155,9 @@ void exchange_finish(struct exchange *exchange)
 {
     int count = exchange->receives->count + exchange->sends->count;
     trace_enter(REGION_MPI_WAITALL);
+    board_begin_wait(AWAITED_HALO);
     MPI_Waitall(count, exchange->requests, MPI_STATUSES_IGNORE);
+    board_end_wait();
     if (trace_is_on()) {
         for (int request = 0; request < count; request++)
             record_request(exchange, request, true);

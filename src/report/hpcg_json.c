@@ -9,6 +9,8 @@ static void put_verdict(json_t *hpcg, const struct run *run)
     unsigned shortfalls = run->result->shortfalls;
     tree_put_boolean(hpcg, "valid", run->result->valid);
     tree_put_boolean(hpcg, "official", shortfalls == 0);
+    if (run->cut_short)
+        tree_put_text(hpcg, "cut_short", run->cut_short);
     json_t *names = tree_put_array(hpcg, "official_missing");
     json_t *texts = tree_put_array(hpcg, "official_missing_text");
     for (unsigned flag = 1; flag <= shortfalls; flag *= 2) {
@@ -150,7 +152,8 @@ void hpcg_json_fill(json_t *hpcg, const struct run *run)
     tree_put_integer(hpcg, "nonzeros", result->levels[0].nonzeros);
     put_verdict(hpcg, run);
     put_rating(hpcg, result);
-    put_gap(tree_put_object(hpcg, "gap_to_limit"), run);
+    if (!run->cut_short)
+        put_gap(tree_put_object(hpcg, "gap_to_limit"), run);
     tree_put_integer(hpcg, "iterations", result->iterations);
     tree_put_integer(hpcg, "sets", result->set_count);
     put_times(hpcg, result);

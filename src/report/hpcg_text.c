@@ -238,11 +238,16 @@ static void print_reference_notes(struct document *out)
     text(out, "Reference version of ComputeWAXPBY used", note);
 }
 
-static void print_final_summary(struct document *out, const struct plan *plan, const struct result *result)
+static void print_final_summary(struct document *out, const struct run *run)
 {
+    const struct plan *plan = run->plan;
+    const struct result *result = run->result;
     section(out, "Final Summary");
     if (!result->valid) {
-        text(out, "HPCG result is", "INVALID.");
+        if (run->cut_short)
+            text(out, "This run was cut short and is not official", run->cut_short);
+        else
+            text(out, "HPCG result is", "INVALID.");
         text(out, "Please review the YAML file contents",
              "You may NOT submit these results for consideration.");
         return;
@@ -278,5 +283,5 @@ void hpcg_text_print(FILE *stream, const struct run *run)
     print_times_and_flops(&out, run->result);
     print_rates(&out, run->result);
     print_overheads(&out, run->result);
-    print_final_summary(&out, run->plan, run->result);
+    print_final_summary(&out, run);
 }

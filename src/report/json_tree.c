@@ -1,10 +1,25 @@
 #include "report/json_tree.h"
 
+#include "base/fault.h"
 #include "base/memory.h"
 #include "report/output_file.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+
+static void *allocate_or_fault(size_t bytes)
+{
+    void *block = malloc(bytes);
+    if (!block)
+        fault("out of host memory for the JSON");
+    return block;
+}
+
+void tree_fault_without_memory(void)
+{
+    json_set_alloc_funcs(allocate_or_fault, free);
+}
 
 json_t *tree_real(double value)
 {

@@ -6,6 +6,9 @@
 #include <jansson.h>
 #include <stdint.h>
 
+/* Left to itself, jansson drops what it has no memory for. Call before any tree exists. */
+void tree_fault_without_memory(void);
+
 /* null if the value is not finite. */
 json_t *tree_real(double value);
 

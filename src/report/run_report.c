@@ -85,9 +85,9 @@ static bool write_page(const struct run *run, const char *path, struct message *
     return written;
 }
 
-bool run_report_write(struct run_report *report, const struct run *run, struct message *why)
+/* Each file is tried whatever became of the others, and the first failure is the one told. */
+static bool write_files(struct run_report *report, const struct run *run, struct message *why)
 {
-    /* Each file is tried whatever became of the others, and the first failure is the one told. */
     struct message later;
     bool written = report->has_text_file = write_text(run, report->files.text, why);
     if (!written) {
@@ -96,9 +96,34 @@ bool run_report_write(struct run_report *report, const struct run *run, struct m
         fflush(stdout);
     }
     written = run_write_json(run, report->files.json, written ? why : &later) && written;
-    report->has_page = write_page(run, report->files.page, written ? why : &later);
-    written = written && report->has_page;
     return end_log(report, run, written ? why : &later) && written;
+}
+
+bool run_report_write(struct run_report *report, const struct run *run, struct message *why)
+{
+    struct message later;
+    bool written = write_files(report, run, why);
+    report->has_page = write_page(run, report->files.page, written ? why : &later);
+    return written && report->has_page;
+}
+
+static void print_verdict_and_files(const struct run_report *report, const struct run *run)
+{
+    verdict_print(stdout, run);
+    /* Without the folder, whose name might hold a word that scripts search for. */
+    if (report->has_text_file)
+        printf("Report: %s\n", basename(report->files.text));
+    if (report->has_page)
+        printf("Page: %s\n", basename(report->files.page));
+}
+
+void run_report_cut_short(struct run_report *report, const struct run *run)
+{
+    struct message why;
+    if (!write_files(report, run, &why))
+        fprintf(stderr, "rochpcg: %s\n", why.text);
+    putchar('\n');
+    print_verdict_and_files(report, run);
 }
 
 void run_report_replace_json(const struct run_report *report, const struct run *run)
@@ -121,12 +146,7 @@ void run_report_conclude(const struct run_report *report, const struct run *run)
     summary_print_traffic(stdout, run->result);
     putchar('\n');
     findings_print(stdout, run->findings);
-    verdict_print(stdout, run);
-    /* Without the folder, whose name might hold a word that scripts search for. */
-    if (report->has_text_file)
-        printf("Report: %s\n", basename(report->files.text));
-    if (report->has_page)
-        printf("Page: %s\n", basename(report->files.page));
+    print_verdict_and_files(report, run);
     putchar('\n');
     summary_print(stdout, run);
     fflush(stdout);

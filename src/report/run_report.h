@@ -13,8 +13,9 @@ struct run {
     const struct result *result; /* NULL for a dry run, and then so is `ranks` */
     int rank_count;
     const struct rank_result *ranks;
-    json_t *findings; /* NULL for a dry run. Later measurements add theirs with findings_add */
-    json_t *network;  /* sections to add to the JSON, or NULL */
+    json_t *findings;      /* NULL for a dry run. Later measurements add theirs with findings_add */
+    const char *cut_short; /* why the benchmark did not finish, or NULL */
+    json_t *network;       /* sections to add to the JSON, or NULL */
 };
 
 /* Creates the folder if need be, claims file names that no other run has, and starts the log. `json_path` may
@@ -29,6 +30,10 @@ struct observer run_report_observer(struct run_report *report);
  * not written.
  */
 bool run_report_write(struct run_report *report, const struct run *run, struct message *why);
+
+/* All the output of a run that was cut short. There may be only a second for it, so the page is left out, and
+   so is the summary, which scripts would take for a score. */
+void run_report_cut_short(struct run_report *report, const struct run *run);
 
 /* Writes the JSON and the page again, with what was measured since. If that fails, the first one stays, with
  * a warning. */

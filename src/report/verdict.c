@@ -31,7 +31,8 @@ const char *shortfall_name(enum shortfall shortfall)
     static const char *const names[] = {[SHORTFALL_VALIDITY] = "validity",
                                         [SHORTFALL_RUNTIME] = "runtime",
                                         [SHORTFALL_MEMORY] = "memory",
-                                        [SHORTFALL_EMULATED] = "real_device"};
+                                        [SHORTFALL_EMULATED] = "real_device",
+                                        [SHORTFALL_COMPLETION] = "completion"};
     return names[shortfall];
 }
 
@@ -123,6 +124,10 @@ struct message shortfall_describe(enum shortfall shortfall, const struct run *ru
     case SHORTFALL_EMULATED:
         message_set(&text, "a real device (this GPU is emulated on the CPU, so its rates mean nothing)");
         break;
+    case SHORTFALL_COMPLETION:
+        message_set(&text, "to reach its end (this one was cut short after %d sets: %s)",
+                    run->result->set_count, run->cut_short);
+        break;
     }
     return text;
 }
@@ -150,6 +155,8 @@ void verdict_print_passed_checks(FILE *stream, const struct result *result)
 
 static const char *standing(const struct run *run)
 {
+    if (run->cut_short)
+        return "cut short and not official";
     if (run->result->valid)
         return run->result->shortfalls ? "VALID but not official" : "VALID and official";
     return run->plan->has_tolerance && !any_check_failed(run->result) ? "not validated" : "INVALID";

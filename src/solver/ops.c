@@ -1,6 +1,7 @@
 #include "solver/ops.h"
 
 #include "base/clock.h"
+#include "comm/board.h"
 
 _Static_assert((int)REGION_LEVELS == (int)LEVELS, "each level has its own regions");
 
@@ -23,6 +24,7 @@ static const struct backend *begin(struct level *level, enum kernel kernel, enum
 
 static void end(struct level *level)
 {
+    board_note_step();
     if (trace_is_on()) {
         timeline_label(&level->hierarchy->timeline, NO_GPU_VISIT);
         record_leave();

@@ -7,6 +7,8 @@ const failedChecks = hpcg => Object.entries(hpcg.checks).filter(([, check]) => c
 
 /** @type {(hpcg: Json) => HTMLElement} */
 function verdictBadge(hpcg) {
+    if (hpcg.cut_short)
+        return badge("Cut short", "bad");
     if (hpcg.valid)
         return hpcg.official ? badge("VALID and official", "good") : badge("VALID but not official", "good");
     return failedChecks(hpcg).length > 0 ? badge("INVALID", "bad") : badge("Not validated", "doubt");
