@@ -33,13 +33,18 @@ static void measure_parts(struct net_run *net, const double seconds[PART_COUNT])
     const struct network_settings *settings = &net->session.settings;
     /* Sizes that the user fixed are sent however long they take. */
     double fixed_seconds = (double)(settings->link_bytes + settings->least_bytes) / SLOWEST_BYTES_PER_SECOND;
-    for (net->part = 0; net->part < PART_COUNT; net->part++) {
-        if (seconds[net->part] == 0)
+    for (enum net_part part = 0; part < PART_COUNT; part++) {
+        if (seconds[part] == 0)
             continue;
-        if (comm_size() < net_part_least_ranks(net->part)) {
-            net_report_left_out(&net->session.report, net_part_name(net->part));
+        bool is_left_out = comm_size() < net_part_least_ranks(part);
+        guard_hold();
+        net->part = part;
+        guard_set_rescue(save_unfinished, net); /* for a signal between the parts */
+        if (is_left_out)
+            net_report_left_out(&net->session.report, net_part_name(part));
+        guard_release();
+        if (is_left_out)
             continue;
-        }
         guard_start(HANG_FACTOR * seconds[net->part] + HANG_SECONDS + fixed_seconds,
                     &(struct rescue){save_unfinished, net, EXIT_CODE_FAULT});
         net_session_measure(&net->session, net->part, seconds[net->part]);
@@ -76,6 +81,7 @@ static int run_on_device(const struct command_line *line, const struct site *sit
     measure_parts(&net, seconds);
     guard_hold();
     bool written = comm_rank() > 0 || net_report_finish(&net.session.report, &net.files, &why);
+    guard_set_rescue(NULL, NULL);
     guard_release();
     written = comm_agree(written, &why);
     json_decref(run.network);

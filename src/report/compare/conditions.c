@@ -112,7 +112,9 @@ static bool is_invalid(const json_t *result)
 
 static void list_failures(const json_t *result, const char *which, struct remarks *remarks)
 {
-    if (is_invalid(result))
+    if (result_at(result, "hpcg.cut_short"))
+        message_set(remark(remarks), "the %s run was cut short", which);
+    else if (is_invalid(result))
         message_set(remark(remarks), "the %s result is INVALID", which);
     if (any_has(result_at(result, "solo.devices"), "outcome", "failed"))
         message_set(remark(remarks), "a device of the %s run failed a check", which);

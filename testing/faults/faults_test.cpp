@@ -1,0 +1,225 @@
+// Signals, stalls and failing calls. The program brings each on itself at a known point: see mishaps.c and
+// failing_calls.c. A job that hangs ends with timeout's exit code, which no test expects.
+#include "cli/text.hpp"
+#include "support/program.hpp"
+
+#include <csignal>
+#include <functional>
+#include <future>
+
+namespace
+{
+
+const std::string program = " " TEST_BIN "/rochpcg-unlucky ";
+const std::string one_set = "16 16 16 --backend=cpu ", endless = one_set + "--rt=1000 ";
+
+struct Job {
+    Job(int ranks, const std::string &settings, const std::string &arguments)
+        : outcome(folder.run("OMP_NUM_THREADS=1 " + settings + " timeout -k 5 120 " + launcher(ranks) +
+                             program + arguments))
+    {
+    }
+
+    const Folder folder;
+    const Outcome outcome;
+};
+
+std::string mishap(const std::string &point, int rank, int signal)
+{
+    return "TEST_MISHAP='" + point + " " + std::to_string(rank) + " " + std::to_string(signal) + "'";
+}
+
+// The jobs mostly sleep.
+void at_once(const std::vector<std::function<void()>> &checks)
+{
+    std::vector<std::future<void>> running;
+    running.reserve(checks.size());
+    for (const auto &check : checks)
+        running.push_back(std::async(std::launch::async, check));
+    for (std::future<void> &check : running)
+        check.get();
+}
+
+void expect_cut_short(const Job &job, int exit_code, int sets, const std::string &cause)
+{
+    SCOPED_TRACE(cause + "\n" + job.outcome.err);
+    EXPECT_EQ(job.outcome.exit_code, exit_code);
+    const std::string report = read_file(job.folder.only("HPCG*")),
+                      log = read_file(job.folder.only("hpcg*txt"));
+    EXPECT_HOLDS(report, "This run was cut short and is not official=" + cause);
+    EXPECT_LT(occurrences(report, "PASSED"), 4);
+    EXPECT_EQ(occurrences(log, "Call ["), sets);
+    EXPECT_HOLDS(job.outcome.out, "Verdict: cut short and not official");
+    EXPECT_LACKS(job.outcome.out, "Final");
+    EXPECT_LACKS(report + log + job.outcome.out, "VALID");
+
+    const Json hpcg = job.folder.result()["hpcg"];
+    EXPECT_HOLDS(hpcg["cut_short"].text(), cause);
+    EXPECT_FALSE(hpcg["valid"].boolean());
+    EXPECT_FALSE(hpcg["official"].boolean());
+    EXPECT_EQ(hpcg["set_seconds"].numbers().size(), size_t(sets));
+    double kernel_seconds = 0;
+    for (const Json &kernel : hpcg["kernels"].items())
+        kernel_seconds += kernel["seconds"].number();
+    EXPECT_EQ(kernel_seconds > 0, sets > 0);
+}
+
+void expect_stop(int ranks, const std::string &point, int rank, int signal, int sets)
+{
+    expect_cut_short(Job(ranks, mishap(point, rank, signal), endless), 128 + signal, sets,
+                     "stopped by signal " + std::to_string(signal));
+}
+
+TEST(Signal, LeavesTheFinishedSetsThoughTheSolverNeverReturns)
+{
+    at_once(
+        {[] { expect_stop(1, "between", 0, SIGINT, 2); }, [] { expect_stop(1, "setup", 0, SIGTERM, 0); }});
+}
+
+TEST(Signal, LeavesNoResultThatPassesAComparison)
+{
+    const Job job(1, mishap("between", 0, SIGUSR1), endless + "--tol=1e-3 --json=cut.json");
+    Outcome outcome = job.folder.run(program + "compare cut.json cut.json");
+    EXPECT_NE(outcome.exit_code, 0);
+    EXPECT_HOLDS(outcome.out + outcome.err, "the new run was cut short");
+}
+
+TEST(Sets, OneMoreThanTenTimesAboveTheToleranceIsInvalidAndNamed)
+{
+    const Job above(1, "TEST_DRIFT=10.1", one_set + "--rt=3"), below(1, "TEST_DRIFT=9.9", one_set + "--rt=3");
+    EXPECT_EQ(above.outcome.exit_code, 1);
+    EXPECT_HOLDS(above.outcome.out, "Verdict: INVALID");
+    EXPECT_HOLDS(above.outcome.out, "set_residual failed: set 1 ends at");
+    EXPECT_EQ(below.outcome.exit_code, 0);
+    EXPECT_HOLDS(below.outcome.out, "The residual differs in 1 of 3 sets: set 1");
+}
+
+TEST(Disk, ThatFillsAtTheEndSendsTheReportToStandardOutput)
+{
+    const Job job(can_launch(2) ? 2 : 1, "TEST_FULL_DISK=1", one_set);
+    EXPECT_EQ(job.outcome.exit_code, 3);
+    EXPECT_HOLDS(job.outcome.err, "No space left on device");
+    EXPECT_HOLDS(job.outcome.out, "HPCG result is VALID with a GFLOP/s rating of");
+    for (const char *pattern : {"HPCG*", "rochpcg_*", ".rochpcg*"})
+        EXPECT_TRUE(job.folder.matches(pattern).empty()) << pattern;
+}
+
+// TEST_SITES sets how many sites are tried, evenly spread and with the last among them.
+void sweep_failures(const std::string &start, const std::string &arguments, int default_samples)
+{
+    auto fail_at = [&](int site) {
+        return Folder().run("OMP_NUM_THREADS=1 timeout -k 5 120 " + start +
+                            "env TEST_FAILING_SITE=" + std::to_string(site) + program + arguments);
+    };
+    const Outcome sound = fail_at(0);
+    ASSERT_EQ(sound.exit_code, 0) << sound.err;
+    const char *wanted = std::getenv("TEST_SITES");
+    const int sites = occurrences(sound.err, "new site");
+    const int samples = std::min(sites, wanted ? std::stoi(wanted) : default_samples);
+    ASSERT_GT(sites, 20);
+    for (int sample = 1; sample <= samples; sample++) {
+        const int site = sample * sites / samples;
+        const Outcome outcome = fail_at(site);
+        SCOPED_TRACE("site " + std::to_string(site) + " of " + std::to_string(sites) + "\n" + outcome.err);
+        EXPECT_EQ(outcome.exit_code, 3);
+        EXPECT_HOLDS(outcome.err, "rochpcg: ");
+        EXPECT_GT(occurrences(outcome.err, "memory") + occurrences(outcome.err, "the GPU reported"), 0);
+    }
+}
+
+TEST(FailingCall, OnTheCpuGivesAMessage)
+{
+    sweep_failures("", one_set, 4);
+}
+
+#ifdef MPIEXEC
+
+TEST(FailingCall, OnOneOfTwoGpusGivesAMessageAndEndsBoth)
+{
+    const std::string arguments = "16 16 16 --backend=gpu --dev=0,0 --tol=1 --no-net ";
+    sweep_failures(launcher(2).substr(0, launcher(2).rfind(" -n")) + " -n 1" + program + arguments +
+                       ": -n 1 ",
+                   arguments, 3);
+}
+
+TEST(Signal, ToOneRankOrAllReachesRank0)
+{
+    at_once({[] { expect_stop(2, "halo", 0, SIGTERM, 2); },
+             [] { expect_stop(2, "allreduce", 1, SIGUSR1, 2); },
+             [] { expect_stop(2, "allreduce", -1, SIGINT, 2); }});
+}
+
+TEST(Signal, DuringNetworkMeasurementsKeepsWhatWasFinished)
+{
+    at_once({[] {
+                 const Job job(2, mishap("sweep", 1, SIGTERM), one_set);
+                 EXPECT_EQ(job.outcome.exit_code, 128 + SIGTERM);
+                 EXPECT_HOLDS(read_file(job.folder.only("HPCG*")), "HPCG result is VALID");
+                 EXPECT_TRUE(job.folder.result()["hpcg"]["valid"].boolean());
+                 EXPECT_HOLDS(job.outcome.out, "The link sweep did not finish: stopped by signal 15");
+             },
+             [] {
+                 const Job job(2, mishap("sweep", 1, SIGINT),
+                               "net p2p sweep --max-samples=2 --min-samples=2 --bytes=1K");
+                 EXPECT_EQ(job.outcome.exit_code, 128 + SIGINT);
+                 EXPECT_EQ(job.folder.result()["latency"].items().size(), 2U);
+             }});
+}
+
+TEST(Signal, ThatKillsARankLeavesTheSetsInTheLog)
+{
+    const Job job(2, mishap("allreduce", 0, SIGKILL), endless);
+    EXPECT_NE(job.outcome.exit_code, 0);
+    EXPECT_NE(job.outcome.exit_code, 124);
+    EXPECT_EQ(occurrences(read_file(job.folder.only("hpcg*txt")), "Call ["), 2);
+}
+
+void expect_stall(const std::string &settings, bool has_report, const std::vector<std::string> &parts)
+{
+    const Job job(2, settings, endless + "--stall-limit=2");
+    const std::string cause = "no progress for 2 s (--stall-limit) in phase timed_sets";
+    EXPECT_EQ(job.outcome.exit_code, 3);
+    EXPECT_HOLDS(job.outcome.err, cause);
+    if (has_report)
+        expect_cut_short(job, 3, 2, cause);
+    const std::string host = job.folder.run("uname -n | cut -d. -f1 | tr -d '\\n'").out;
+    for (std::string part : parts) {
+        if (size_t at = part.find("HOST"); at != std::string::npos)
+            part.replace(at, 4, host);
+        EXPECT_HOLDS(job.outcome.err, part);
+    }
+}
+
+void expect_to_outlast_a_suspension()
+{
+    const Job job(2, "TEST_DRIFT=1 " + mishap("between", -1, SIGCONT),
+                  one_set + "--rt=3 --stall-limit=2 --no-net");
+    EXPECT_EQ(job.outcome.exit_code, 0) << job.outcome.err;
+    EXPECT_EQ(job.folder.result()["hpcg"]["sets"].number(), 3);
+}
+
+TEST(Stall, NamesThePhaseAndTheAwaitedRankAndIsNoSuspension)
+{
+    at_once({
+        expect_to_outlast_a_suspension,
+        [] {
+            expect_stall(mishap("allreduce", 1, SIGSTOP), true,
+                         {"an allreduce; rank 1 on HOST", "does not run"});
+        },
+        [] {
+            expect_stall(mishap("halo", 0, SIGSTOP), false,
+                         {"a halo exchange; rank 0 on HOST", "does not run"});
+        },
+        [] {
+            expect_stall(mishap("halo", 1, 0), true, {"; rank 1 on HOST", "is stuck outside MPI"});
+        },
+        [] {
+            expect_stall("TEST_OWN_NODES=1 " + mishap("allreduce", 1, 0), true,
+                         {"a rank on another node", "timed_sets; rank 1 on HOST"});
+        },
+    });
+}
+
+#endif
+
+} // namespace

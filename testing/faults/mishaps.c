@@ -1,0 +1,118 @@
+/* Linked into the program (--wrap), so that a mishap comes at a known point.
+   TEST_MISHAP="POINT RANK SIGNAL": there that rank, or with -1 every rank, sends itself the signal, if it is
+   not 0, and never goes on. With SIGCONT it is suspended for a while instead.
+   TEST_FULL_DISK: no file reaches the disk. TEST_OWN_NODES: the ranks share no board.
+   TEST_DRIFT=FACTOR: each set counts as a second, and the second set ends at that many times the tolerance.
+ */
+#include "benchmark/phase.h"
+#include "cli/net_session.h"
+#include "comm/exchange.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/types.h>
+#include <unistd.h>
+
+enum { SUSPENDED_SECONDS = 3 };
+
+static int sets_ended;
+static bool has_happened;
+
+static void suspend(void)
+{
+    pid_t suspended = getpid();
+    if (fork() == 0) {
+        sleep(SUSPENDED_SECONDS);
+        _exit(kill(suspended, SIGCONT));
+    }
+    raise(SIGSTOP);
+}
+
+static void reach(const char *point)
+{
+    const char *mishap = getenv("TEST_MISHAP");
+    if (has_happened || !mishap || strncmp(mishap, point, strlen(point)) != 0)
+        return;
+    char *rest;
+    int rank = (int)strtol(mishap + strlen(point), &rest, 10), number = (int)strtol(rest, NULL, 10);
+    if (rank >= 0 && rank != comm_rank())
+        return;
+    has_happened = true;
+    if (number == SIGCONT) {
+        suspend();
+        return;
+    }
+    /* Some other thread must take it. */
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    kill(getpid(), number);
+    for (;;)
+        pause();
+}
+
+__typeof__(phase_begin) __real_phase_begin, __wrap_phase_begin;
+void __wrap_phase_begin(struct benchmark *benchmark, enum phase phase)
+{
+    __real_phase_begin(benchmark, phase);
+    if (phase == PHASE_SETUP)
+        reach("setup");
+}
+
+__typeof__(phase_notify) __real_phase_notify, __wrap_phase_notify;
+void __wrap_phase_notify(const struct benchmark *benchmark, struct progress progress)
+{
+    const char *drift = getenv("TEST_DRIFT");
+    if (drift && progress.kind == PROGRESS_SET && progress.number == 1)
+        benchmark->result->sets[1].scaled_residual = strtod(drift, NULL) * benchmark->result->tolerance;
+    if (drift && progress.kind == PROGRESS_SET)
+        benchmark->result->total.seconds = progress.number + 1;
+    __real_phase_notify(benchmark, progress);
+    sets_ended += progress.kind == PROGRESS_SET;
+    if (sets_ended == 2)
+        reach("between");
+}
+
+__typeof__(comm_sum) __real_comm_sum, __wrap_comm_sum;
+double __wrap_comm_sum(double value)
+{
+    if (sets_ended == 2)
+        reach("allreduce");
+    return __real_comm_sum(value);
+}
+
+__typeof__(exchange_start) __real_exchange_start, __wrap_exchange_start;
+void __wrap_exchange_start(struct exchange *exchange, const double *send, double *receive)
+{
+    if (sets_ended == 2)
+        reach("halo");
+    __real_exchange_start(exchange, send, receive);
+}
+
+__typeof__(net_session_measure) __real_net_session_measure, __wrap_net_session_measure;
+void __wrap_net_session_measure(struct net_session *session, enum net_part part, double seconds)
+{
+    if (part == PART_SWEEP) {
+        comm_barrier(); /* rank 0 has kept the part before */
+        reach("sweep");
+    }
+    __real_net_session_measure(session, part, seconds);
+}
+
+__typeof__(fsync) __real_fsync, __wrap_fsync;
+int __wrap_fsync(int file)
+{
+    if (!getenv("TEST_FULL_DISK"))
+        return __real_fsync(file);
+    errno = ENOSPC;
+    return -1;
+}
+
+int __real_posix_fallocate(int file, off_t offset, off_t bytes);
+int __wrap_posix_fallocate(int file, off_t offset, off_t bytes);
+int __wrap_posix_fallocate(int file, off_t offset, off_t bytes)
+{
+    return getenv("TEST_OWN_NODES") ? ENOSPC : __real_posix_fallocate(file, offset, bytes);
+}
