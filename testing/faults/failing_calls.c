@@ -32,7 +32,9 @@ static bool fails(void)
     long failing = strtol(wanted, NULL, 10);
     if (failing == 0)
         fputs("new site\n", stderr);
-    return ++sites == failing;
+    if (++sites == failing)
+        fputs("failing site\n", stderr);
+    return sites == failing;
 }
 
 #define FAILING(type, name, failure, parameters, arguments)                                                  \
