@@ -20,11 +20,11 @@ record() {
     jq -n --arg figure "$1" --argjson bytes "$2" --arg program "$3" --argjson value "$4" '$ARGS.named' >>"$work/all"
 }
 
-# time_osu FIGURE BYTES PROGRAM
+# time_osu FIGURE BYTES PROGRAM [OPTION...]
 time_osu() {
     local program
     program=$(find "$osu" -name "$3" -type f -print -quit)
-    "${launch[@]}" "${program:?$osu holds no $3}" -m "$2:$2" >"$work/osu"
+    "${launch[@]}" "${program:?$osu holds no $3}" -m "$2:$2" "${@:4}" >"$work/osu"
     record "$1" "$2" osu "$(awk -v bytes="$2" '$1 == bytes { print $2 }' "$work/osu")"
 }
 
@@ -43,7 +43,7 @@ for ((round = 1; round <= rounds; round++)); do
     done
     measure rma --net-time=3
     for bytes in "${sizes[@]}"; do
-        time_osu 'Put and flush (usec)' "$bytes" osu_put_latency
+        time_osu 'Put and flush (usec)' "$bytes" osu_put_latency -w allocate -s flush
         record 'Put and flush (usec)' "$bytes" rochpcg "$(jq --argjson bytes "$bytes" '.rma[] |
             select(.name == "put, completion" and .sync == "flush" and .bytes == $bytes).time_usec_median' "$work/net.json")"
     done

@@ -4,7 +4,9 @@
 #include "base/random.h"
 #include "network/network.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Odd, so no word repeats, and a misplaced piece shows. */
 #define WORD_STEP 0x9e3779b97f4a7c15U
@@ -62,12 +64,22 @@ struct corruption network_corruption(void)
     return all;
 }
 
+/* Ordinary pages, as most programs have and the OSU benchmarks use. memory_allocate's huge pages can double
+   the rate of large messages within a node. */
+static void *allocate_pages(size_t bytes)
+{
+    void *block;
+    if (posix_memalign(&block, sysconf(_SC_PAGESIZE), bytes) != 0)
+        fault("there is no room for a buffer of %zu bytes", bytes);
+    return block;
+}
+
 struct buffer buffer_create(const struct network_settings *settings, enum buffer_kind kind, size_t bytes)
 {
     const struct device_memory *memory = settings->device_memory;
     struct buffer buffer = {settings, kind, NULL, NULL, NULL};
     if (kind == BUFFER_HOST) {
-        buffer.host = memory_allocate(bytes, 1);
+        buffer.host = allocate_pages(bytes);
     } else {
         buffer.host = memory->allocate_pinned(settings->device, bytes);
         buffer.device = memory->allocate(settings->device, bytes);
@@ -83,7 +95,7 @@ void buffer_destroy(struct buffer *buffer)
 {
     const struct network_settings *settings = buffer->settings;
     if (buffer->kind == BUFFER_HOST) {
-        memory_free(buffer->host);
+        free(buffer->host);
         return;
     }
     settings->device_memory->release(settings->device, buffer->device);

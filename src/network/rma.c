@@ -178,10 +178,11 @@ static void run_groups(struct team team, MPI_Comm comm, const struct group *grou
     MPI_Group all;
     MPI_Comm_group(comm, &all);
     MPI_Group_incl(all, 1, &rma->peer, &rma->peer_group);
-    rma->outgoing = memory_allocate(RMA_CAPACITY, 1);
-    rma->incoming = memory_allocate(RMA_CAPACITY, 1);
+    struct buffer outgoing = buffer_create(team.settings, BUFFER_HOST, RMA_CAPACITY);
+    struct buffer incoming = buffer_create(team.settings, BUFFER_HOST, RMA_CAPACITY);
+    rma->outgoing = outgoing.host;
+    rma->incoming = incoming.host;
     rma->ones = memory_allocate(RMA_CAPACITY, 1);
-    payload_fill(rma->outgoing, RMA_CAPACITY);
     for (size_t i = 0; i < RMA_CAPACITY / sizeof *rma->ones; i++)
         rma->ones[i] = 1;
 
@@ -196,8 +197,8 @@ static void run_groups(struct team team, MPI_Comm comm, const struct group *grou
 
     if (has_window)
         MPI_Win_free(&rma->window);
-    memory_free(rma->outgoing);
-    memory_free(rma->incoming);
+    buffer_destroy(&outgoing);
+    buffer_destroy(&incoming);
     memory_free(rma->ones);
     MPI_Group_free(&rma->peer_group);
     MPI_Group_free(&all);
