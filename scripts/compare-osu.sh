@@ -11,6 +11,8 @@ osu=${1:?name the folder of the OSU programs}
 rochpcg=${2:-$(dirname "$0")/../build/release/bin/rochpcg}
 rounds=${3:-9}
 read -ra launch <<<"${LAUNCH:-mpirun -n 2 --bind-to core}"
+# rochpcg asks for MPI_THREAD_FUNNELED, at which Open MPI takes locks. This gives the OSU programs the same.
+export OMPI_MPI_THREAD_LEVEL=1
 sizes=(8 65536 4194304)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -36,12 +38,12 @@ for ((round = 1; round <= rounds; round++)); do
     echo "Round $round of $rounds" >&2
     for bytes in "${sizes[@]}"; do
         time_osu 'Latency (usec)' "$bytes" osu_latency
-        measure sweep --min-bytes="$bytes" --max-bytes="$bytes" --min-samples=1000 --net-time=2
+        measure sweep --min-bytes="$bytes" --max-bytes="$bytes" --min-samples=1000 --net-time=1
         time_osu 'Stream (MB/s)' "$bytes" osu_bw
         record 'Latency (usec)' "$bytes" rochpcg "$(jq '.sweep[0].one_way_usec' "$work/net.json")"
         record 'Stream (MB/s)' "$bytes" rochpcg "$(jq '.sweep[0].stream_MBps' "$work/net.json")"
     done
-    measure rma --net-time=3
+    measure rma --net-time=2.5
     for bytes in "${sizes[@]}"; do
         time_osu 'Put and flush (usec)' "$bytes" osu_put_latency -w allocate -s flush
         record 'Put and flush (usec)' "$bytes" rochpcg "$(jq --argjson bytes "$bytes" '.rma[] |

@@ -215,8 +215,10 @@ static bool retest(struct surveyor *surveyor, const struct link *suspect, int ti
         bool any = false;
         for (int figure = 0; figure < FIGURE_COUNT; figure++)
             any |= found.slow[figure] &= severity.proven[figure] > 1;
-        if (!any)
+        if (!any) {
+            surveyor->survey.excused_count += severity.apparent > 1;
             return false;
+        }
         if (is_past(surveyor->end + surveyor->settings->overtime_seconds))
             break;
     }

@@ -49,6 +49,7 @@ struct link_survey {
     bool print_all;
     struct slow_link slow[MAX_WORST_LINKS];
     int slow_count;
+    int excused_count; /* stayed slow, but by no more than their ranks waited for a processor */
     bool more_suspects; /* than there was time or room to test again */
 };
 
