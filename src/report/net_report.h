@@ -14,6 +14,7 @@ struct net_report {
     bool brief; /* after an HPCG run: a summary of the sweep in place of its table */
 };
 
+/* The heading, and the findings about placement. */
 void net_report_announce(const struct net_report *report);
 void net_report_progress(double share_done);
 void net_report_left_out(const struct net_report *report, const char *part);
