@@ -8,6 +8,7 @@
 #define PROGRESS_SECONDS 5.0
 
 static double last_progress;
+static const char *running_part;
 
 static void show_progress(double share_done)
 {
@@ -15,7 +16,7 @@ static void show_progress(double share_done)
         return;
     last_progress = clock_seconds();
     guard_hold();
-    net_report_progress(share_done);
+    net_report_progress(running_part, share_done);
     guard_release();
 }
 
@@ -135,6 +136,7 @@ void net_session_measure(struct net_session *session, enum net_part part, double
 {
     _Static_assert(REGION_NET_P2P + PART_NOISE == REGION_NET_NOISE, "each part has its region");
     trace_enter(REGION_NET_P2P + part);
+    running_part = parts[part].name;
     int kinds = parts[part].for_each_kind ? session->kind_count : 1;
     for (int i = 0; i < kinds; i++) {
         last_progress = clock_seconds();

@@ -13,7 +13,7 @@
 #define REMEDY_SHARE 0.45
 #define LONGEST_REMEDY_SECONDS 0.2 /* at a time, which limits real-time scheduling */
 
-enum { GAP_NANOSECONDS = 5000, SPELLS = 3 };
+enum { GAP_NANOSECONDS = 5000 };
 
 static void sleep_until(int64_t nanoseconds)
 {
@@ -62,9 +62,8 @@ static void measure_ranks(const struct network_settings *settings, struct noise 
         own.count += spell.count;
         own.longest_usec = fmax(own.longest_usec, spell.longest_usec);
     }
-    struct statistics spells = statistics_of(lost, SPELLS);
-    own.lost_fraction = spells.mean;
-    own.steady_lost_fraction = spells.median;
+    own.lost_fraction = statistics_of(lost, SPELLS).mean;
+    own.steady_lost_fraction = noise_steady_loss(lost);
     struct interruptions *all = comm_rank() == 0 ? memory_allocate(comm_size(), sizeof *all) : NULL;
     comm_gather(&own, sizeof own, all);
     if (all)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define NOISY_FACTOR 3
+#define NOISY_FACTOR 2
 #define NOISY_MARGIN 0.015 /* of the time */
 #define PERIOD_TOLERANCE 0.05
 #define PERIODIC_SHARE 0.6
@@ -46,6 +46,16 @@ void noise_judge_laps(struct noise *noise, const struct laps *laps)
         threshold_usec *= 2;
         noise->period_usec = period_above(laps, threshold_usec, &left);
     }
+}
+
+double noise_steady_loss(const double lost_fractions[SPELLS])
+{
+    double least = INFINITY, second = INFINITY;
+    for (int i = 0; i < SPELLS; i++) {
+        second = fmin(second, fmax(least, lost_fractions[i]));
+        least = fmin(least, lost_fractions[i]);
+    }
+    return second;
 }
 
 static int by_falling_loss(const void *left, const void *right)

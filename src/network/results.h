@@ -49,7 +49,7 @@ struct link_survey {
     bool print_all;
     struct slow_link slow[MAX_WORST_LINKS];
     int slow_count;
-    int excused_count; /* stayed slow, but by no more than their ranks waited for a processor */
+    int excused_count;  /* stayed slow, but by no more than their ranks waited for a processor */
     bool more_suspects; /* than there was time or room to test again */
 };
 
@@ -92,7 +92,7 @@ struct interruptions {
     bool noisy;
     int64_t count;
     double lost_fraction, longest_usec;
-    double steady_lost_fraction; /* the median of several spells */
+    double steady_lost_fraction; /* without passing bursts */
 };
 
 struct noise_level {

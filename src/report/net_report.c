@@ -22,9 +22,9 @@ void net_report_announce(const struct net_report *report)
     findings_add_placement(run->findings, run->ranks, run->rank_count);
 }
 
-void net_report_progress(double share_done)
+void net_report_progress(const char *part, double share_done)
 {
-    printf("  ... %.0f%% done\n", 100 * share_done);
+    printf("  %s: %.0f%% done\n", part, 100 * share_done);
     fflush(stdout);
 }
 

@@ -16,7 +16,7 @@ struct net_report {
 
 /* The heading, and the findings about placement. */
 void net_report_announce(const struct net_report *report);
-void net_report_progress(double share_done);
+void net_report_progress(const char *part, double share_done);
 void net_report_left_out(const struct net_report *report, const char *part);
 
 void net_report_links(const struct net_report *report, enum buffer_kind kind,

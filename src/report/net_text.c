@@ -135,7 +135,9 @@ void net_text_links(FILE *stream, enum buffer_kind kind, const struct link_surve
             100 * (double)survey->measured / (double)survey->possible);
     print_table(stream, class_columns, classes);
     if (survey->excused_count > 0)
-        fprintf(stream, " %d could not be judged, because other work kept their ranks waiting for a processor.\n", survey->excused_count);
+        fprintf(stream,
+                " %d could not be judged, because other work kept their ranks waiting for a processor.\n",
+                survey->excused_count);
     const char *which = survey->print_all ? "" : ", slowest first";
     fprintf(stream, "\nLatency%s: a send of %d bytes timed on the sender, and half a round trip (one-way)\n",
             which, SMALL_MESSAGE_BYTES);

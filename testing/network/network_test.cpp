@@ -295,6 +295,9 @@ TEST(NoiseJudge, NamesOnlyRanksThatLoseFarMoreThanTheRest)
     EXPECT_TRUE(noisy_ranks({0.4, 0.7, 0.5}, judged).empty());
     EXPECT_TRUE(noisy_ranks({0.9}, judged).empty());
 
+    const double bursts[SPELLS] = {0.3, 0.02, 0.5, 0.01, 0.4, 0.2};
+    EXPECT_EQ(noise_steady_loss(bursts), 0.02);
+
     std::vector<double> machine(100000, 0.001);
     machine[77777] = 0.1;
     EXPECT_EQ(noisy_ranks(machine, judged), std::vector<int>{77777});
