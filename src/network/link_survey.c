@@ -38,14 +38,12 @@ static size_t affordable_bytes(struct surveyor *surveyor, double seconds)
 {
     if (surveyor->settings->link_bytes)
         return surveyor->large_bytes;
-    size_t bytes = FIRST_PROBE_BYTES;
-    for (; bytes < surveyor->large_bytes; bytes *= 4) {
-        double limit = seconds / (4 * LEAST_LARGE_SENDS);
-        /* The first may pay for connecting or for registering memory. */
-        if (channel_probe(&surveyor->channel, TRANSFER_CONFIRMED, bytes) > limit &&
-            channel_probe(&surveyor->channel, TRANSFER_CONFIRMED, bytes) > limit)
-            return bytes;
-    }
+    double limit = seconds / (4 * LEAST_LARGE_SENDS);
+    for (size_t bytes = FIRST_PROBE_BYTES; bytes < surveyor->large_bytes; bytes *= 4)
+        /* A first try may pay for connecting or for registering memory. */
+        for (int tries = 1; channel_probe(&surveyor->channel, TRANSFER_CONFIRMED, bytes) > limit; tries++)
+            if (tries == 2)
+                return bytes;
     return surveyor->large_bytes;
 }
 

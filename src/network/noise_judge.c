@@ -16,12 +16,13 @@ static double period_above(const struct laps *laps, double threshold_usec, int *
 {
     double *intervals = memory_allocate(laps->count, sizeof *intervals), since = 0;
     int count = -1;
-    for (int lap = 0; lap < laps->count; since += laps->usec[lap++]) {
-        if (laps->usec[lap] <= threshold_usec)
-            continue;
-        if (++count > 0)
-            intervals[count - 1] = since;
-        since = 0;
+    for (int lap = 0; lap < laps->count; lap++) {
+        if (laps->usec[lap] > threshold_usec) {
+            if (++count > 0)
+                intervals[count - 1] = since;
+            since = 0;
+        }
+        since += laps->usec[lap];
     }
     *slow_count = count + 1;
     double usual = count >= LEAST_INTERVALS ? statistics_of(intervals, count).median : 0;
