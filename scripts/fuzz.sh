@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fuzzes the readers named, or all, under ASan and UBSan. Needs clang with libFuzzer.
+# Fuzzes the readers named, or all, under ASan and UBSan. Needs jq, and clang with libFuzzer.
 #
 #   scripts/fuzz.sh SECONDS_EACH [hpcg_dat|options|filter|result|profile]...
 #
@@ -31,7 +31,8 @@ add_seeds() {
         done
         ;;
     filter) cp $data/*.filter "$2" ;;
-    result | profile) cp $data/"$1"-*.json "$2" ;;
+    result) cp $data/result-*.json "$2" ;;
+    profile) jq --compact-output '.paths |= .[:12]' $data/profile-format-1.json >"$2/seed" ;; # short, for speed
     esac
 }
 

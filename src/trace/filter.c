@@ -67,6 +67,12 @@ static bool begin_block(struct parser *parser, const char *word)
                   BEGIN_WORDS[BLOCK_REGIONS], BEGIN_WORDS[BLOCK_FILES], word);
 }
 
+bool filter_is_keyword(const char *word)
+{
+    return strncmp(word, "SCOREP_", strlen("SCOREP_")) == 0 || strcmp(word, "INCLUDE") == 0 ||
+           strcmp(word, "EXCLUDE") == 0 || strcmp(word, "MANGLED") == 0 || strcmp(word, "DEMANGLED") == 0;
+}
+
 static bool take_word(struct parser *parser, const char *word)
 {
     if (parser->block == BLOCK_NONE)
@@ -83,7 +89,7 @@ static bool take_word(struct parser *parser, const char *word)
     else if (parser->rule == RULE_NONE)
         return refuse(parser->remark, "line %d: expected INCLUDE or EXCLUDE, not '%.80s'", parser->line,
                       word);
-    else if (strcmp(word, "MANGLED") != 0 && strcmp(word, "DEMANGLED") != 0) /* C's names are both */
+    else if (!filter_is_keyword(word)) /* MANGLED and DEMANGLED change nothing: C's names are both */
         apply_pattern(parser, word);
     return true;
 }

@@ -15,3 +15,6 @@ struct filter {
 /* A refusal names the line, and leaves the filter as it was. After a success `remark` is empty, or names a
    likely slip: a file without rules, or the first pattern that has no effect. */
 bool filter_parse(const char *text, size_t bytes, struct filter *filter, struct message *remark);
+
+/* Whether the syntax reserves the word, so that no region may have it as its name. */
+bool filter_is_keyword(const char *word);

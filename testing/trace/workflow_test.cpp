@@ -311,6 +311,8 @@ TEST(Score, RefusesWhatIsNotAWholeProfile)
         {with("\"parent\":0", "\"parent\":7"), "paths[1]"},
         {with("\"mean\":1", "\"mean\":-1"), "paths[0]"},
         {with("\"region\":\"rochpcg\"", "\"region\":\"a *\""), "paths[0]"},
+        {with("\"region\":\"rochpcg\"", "\"region\":\"INCLUDE\""), "paths[0]"},
+        {with("\"region\":\"rochpcg\"", "\"region\":\"SCOREP_X\""), "paths[0]"},
         {good + std::string(16 << 20, ' '), "at most 16 MiB"},
     };
     for (const auto &[text, reason] : cases) {

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "machine/provenance.h"
 #include "report/json_tree.h"
+#include "trace/filter.h"
 
 #include <errno.h>
 #include <string.h>
@@ -52,7 +53,8 @@ static struct stored_region *find_or_add_region(struct stored_profile *profile, 
     while (type < REGION_TYPE_COUNT && strcmp(type_name, REGION_TYPE_NAMES[type]) != 0)
         type++;
     size_t length = strspn(name, NAME_CHARACTERS);
-    if (type == REGION_TYPE_COUNT || length == 0 || length >= REGION_NAME_BYTES || name[length])
+    if (type == REGION_TYPE_COUNT || length == 0 || length >= REGION_NAME_BYTES || name[length] ||
+        filter_is_keyword(name))
         return NULL;
     for (int i = 0; i < profile->region_count; i++)
         if (strcmp(profile->regions[i].name, name) == 0)
