@@ -22,7 +22,7 @@ const verdictCard = ({hpcg, ranks}) => hpcg && card("", "wide",
         ["Per rank", `${figure(hpcg.rating_gflops / ranks.length)} GFLOP/s`],
         ["Read bandwidth", `${figure(hpcg.bandwidth_gbs)} GB/s`],
         ["Timed sets", whole(hpcg.sets)],
-        ["Memory filled", percent(Math.floor(1000 * hpcg.memory_fraction) / 1000)],
+        ["Memory filled", percent(Math.floor(1000 * (hpcg.memory_fraction ?? NaN)) / 1000)],
     ]),
     ...failedChecks(hpcg).map(([name, check]) => html("p", {}, `Check ${name} failed: ${check.text}.`)),
     !hpcg.official && note(`An official run needs ${hpcg.official_missing_text.join(", and ")}.`));

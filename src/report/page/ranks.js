@@ -50,7 +50,7 @@ function sideBySide(ranks, worstFirst, unit, partsOf, columns, few) {
 
 /** @type {Cards} */
 function ranksCard(result) {
-    if (!result.hpcg)
+    if (!result.hpcg || result.hpcg.cut_short)
         return null;
     const /** @type {Json[]} */ ranks = result.ranks, named = ranksNamed(result, ["slow_rank", "imbalance"]);
     const usual = median(ranks.map(rank => rank.compute_seconds));
