@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define WARM_UP_SHARE 0.15
+#define AMPLE_PERIOD_SECONDS 2e-3
 
 enum { WARM_UPS = 100, CLOCK_READS_PER_SAMPLE = 50, MOST_LATE_BLOCKS = 4 };
 
@@ -123,8 +124,9 @@ static void run_block_together(struct sampler *sampler, struct block *block)
     }
     /* More room between starts may help. If it does not, the ranks cannot all run at once. */
     if (2 * (sampler->count - kept_before) < count) {
-        block->period *= 2;
-        sampler->keeps_late = ++sampler->late_blocks == MOST_LATE_BLOCKS;
+        sampler->keeps_late =
+            ++sampler->late_blocks >= MOST_LATE_BLOCKS || block->period > AMPLE_PERIOD_SECONDS;
+        block->period *= sampler->keeps_late ? 1 : 2;
     }
     if (sampler->count == 0)
         sampler->last_resort = statistics_of(usec, count);
