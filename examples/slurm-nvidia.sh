@@ -22,4 +22,4 @@ problem=(--backend=gpu --mem=50% --rt=1860)
 
 # Every rank sees all of its node's GPUs, takes one and moves near it, so Slurm binds nothing.
 # `srun --mpi=list` has the choices for --mpi: pmix for Open MPI, pmi2 for MPICH, cray_shasta on a Cray.
-srun --mpi=pmix --cpu-bind=none rochpcg "${problem[@]}" --out="results/$SLURM_JOB_ID"
+srun --mpi=pmix --cpu-bind=none --kill-on-bad-exit=1 rochpcg "${problem[@]}" --out="results/$SLURM_JOB_ID"
