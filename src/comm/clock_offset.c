@@ -7,24 +7,25 @@
 
 enum { ROUND_TRIPS = 10 };
 
-static void tell_time(MPI_Comm comm, int rank)
+void comm_tell_time(MPI_Comm comm, int asker, int64_t offset_nanoseconds)
 {
-    MPI_Send(NULL, 0, MPI_BYTE, rank, 0, comm);
+    MPI_Send(NULL, 0, MPI_BYTE, asker, TAG_CLOCK, comm);
     for (int trip = 0; trip < ROUND_TRIPS; trip++) {
-        MPI_Recv(NULL, 0, MPI_BYTE, rank, 0, comm, MPI_STATUS_IGNORE);
-        int64_t now = clock_nanoseconds();
-        MPI_Send(&now, 1, MPI_INT64_T, rank, 0, comm);
+        MPI_Recv(NULL, 0, MPI_BYTE, asker, TAG_CLOCK, comm, MPI_STATUS_IGNORE);
+        int64_t now = clock_nanoseconds() + offset_nanoseconds;
+        MPI_Send(&now, 1, MPI_INT64_T, asker, TAG_CLOCK, comm);
     }
 }
 
 /* The other clock was read between the question and the answer, which bounds the offset on both sides. */
-static int64_t ask_time(MPI_Comm comm)
+int64_t comm_ask_time(MPI_Comm comm, int teller)
 {
     int64_t least = INT64_MIN, most = INT64_MAX;
-    MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, comm, MPI_STATUS_IGNORE);
+    MPI_Recv(NULL, 0, MPI_BYTE, teller, TAG_CLOCK, comm, MPI_STATUS_IGNORE);
     for (int trip = 0; trip < ROUND_TRIPS; trip++) {
         int64_t asked = clock_nanoseconds(), told;
-        MPI_Sendrecv(NULL, 0, MPI_BYTE, 0, 0, &told, 1, MPI_INT64_T, 0, 0, comm, MPI_STATUS_IGNORE);
+        MPI_Sendrecv(NULL, 0, MPI_BYTE, teller, TAG_CLOCK, &told, 1, MPI_INT64_T, teller, TAG_CLOCK, comm,
+                     MPI_STATUS_IGNORE);
         int64_t answered = clock_nanoseconds();
         least = told - answered > least ? told - answered : least;
         most = told - asked < most ? told - asked : most;
@@ -38,9 +39,9 @@ static int64_t offset_to_first(MPI_Comm comm)
     MPI_Comm_rank(comm, &rank);
     MPI_Comm_size(comm, &size);
     if (rank > 0)
-        return ask_time(comm);
+        return comm_ask_time(comm, 0);
     for (int other = 1; other < size; other++)
-        tell_time(comm, other);
+        comm_tell_time(comm, other, 0);
     return 0;
 }
 

@@ -2,8 +2,14 @@
 #pragma once
 
 #include <mpi.h>
+#include <stdint.h>
 
-enum { TAG_QUESTIONS = 1, TAG_HALO, TAG_HANDOVER };
+enum { TAG_QUESTIONS = 1, TAG_HALO, TAG_HANDOVER, TAG_CLOCK };
 
 /* The ranks that comm_rank and comm_size speak of. An error on it is a fault, so calls need no check. */
 MPI_Comm comm_group(void);
+
+/* The two sides of comparing clocks. The teller adds its own offset to what it reads. The asker gets what to
+   add to its clock_nanoseconds: exactly 0 if the round trips cannot tell the two apart. */
+void comm_tell_time(MPI_Comm comm, int asker, int64_t offset_nanoseconds);
+int64_t comm_ask_time(MPI_Comm comm, int teller);

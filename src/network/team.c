@@ -2,10 +2,6 @@
 
 #include "base/clock.h"
 
-#include <math.h>
-
-enum { CLOCK_ROUND_TRIPS = 5 };
-
 struct team team_of_pair(const struct network_settings *settings, int leader, int follower)
 {
     bool leads = comm_rank() == leader;
@@ -53,37 +49,18 @@ void await_rank(int rank)
     hear(rank, NULL, 0);
 }
 
-/* The quickest round trip bounds the error best. An offset within that bound is taken for none, which is
-   exact on one node. */
-static double ask_time(int teacher)
-{
-    double quickest = INFINITY, offset = 0;
-    for (int i = 0; i < CLOCK_ROUND_TRIPS; i++) {
-        double asked = clock_seconds(), told;
-        signal_rank(teacher);
-        hear(teacher, &told, 1);
-        double round_trip = clock_seconds() - asked;
-        if (round_trip < quickest) {
-            quickest = round_trip;
-            offset = told - (asked + round_trip / 2);
-        }
-    }
-    return fabs(offset) > quickest / 2 ? offset : 0;
-}
-
-/* The ranks that know the time double in each round. */
+/* The ranks that know the time double in each round. That is less exact than comm_clock_offset_nanoseconds,
+   but quick enough to repeat for every series of samples, as drifting clocks need. */
 double clock_offset_seconds(void)
 {
-    double offset = 0;
+    int64_t offset = 0;
     for (int knowing = 1, rank = comm_rank(); knowing < comm_size(); knowing *= 2) {
         if (rank >= knowing && rank < 2 * knowing)
-            offset = ask_time(rank - knowing);
-        for (int i = 0; i < CLOCK_ROUND_TRIPS && rank < knowing && rank + knowing < comm_size(); i++) {
-            await_rank(rank + knowing);
-            tell(rank + knowing, &(double){clock_seconds() + offset}, 1);
-        }
+            offset = comm_ask_time(comm_group(), rank - knowing);
+        if (rank < knowing && rank + knowing < comm_size())
+            comm_tell_time(comm_group(), rank + knowing, offset);
     }
-    return offset;
+    return 1e-9 * (double)offset;
 }
 
 int node_leader(void)
