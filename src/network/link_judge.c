@@ -51,6 +51,13 @@ static double cost_at(const int64_t *counts, int64_t place)
     return exp2((bin - 0.5 * COST_BINS) / BINS_PER_OCTAVE);
 }
 
+/* One bad node of three spoils two thirds of the links between nodes. Within a node, a third of the links may
+   be far faster than the rest by design. */
+static int64_t typical_place(int64_t links, bool same_node)
+{
+    return same_node ? (links + 1) / 2 : (links + 2) / 3;
+}
+
 struct link_class histogram_class(const struct cost_histogram *histogram, bool same_node)
 {
     struct link_class summary = {0};
@@ -59,7 +66,7 @@ struct link_class histogram_class(const struct cost_histogram *histogram, bool s
     for (int figure = 0; figure < FIGURE_COUNT && summary.links > 0; figure++) {
         const int64_t *counts = histogram->counts[same_node][figure];
         summary.best.of[figure] = cost_at(counts, 1);
-        summary.typical.of[figure] = cost_at(counts, (summary.links + 1) / 2);
+        summary.typical.of[figure] = cost_at(counts, typical_place(summary.links, same_node));
         summary.worst.of[figure] = cost_at(counts, summary.links);
     }
     return summary;

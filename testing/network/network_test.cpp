@@ -229,16 +229,27 @@ TEST(LinkJudge, KeepsTheClassesApartAndTakesTheBetterOfTwoAsTypical)
 {
     const auto histogram = std::make_unique<cost_histogram>();
     for (const Link &link : {link_of(1, 0.5, 1, true), link_of(1, 64, 1, true), link_of(1, 2, 1),
-                             link_of(1, 3, 1), link_of(0, 1e30, 1)})
+                             link_of(1, 3, 1), link_of(1, 5, 1), link_of(0, 1e30, 1)})
         histogram_add(histogram.get(), &link);
     const link_class near = histogram_class(histogram.get(), true),
                      far = histogram_class(histogram.get(), false);
     EXPECT_EQ(near.links, 2);
     EXPECT_EQ(near.typical.of[FIGURE_ONE_WAY], 0.5);
     EXPECT_EQ(near.worst.of[FIGURE_ONE_WAY], 64);
-    EXPECT_EQ(far.links, 3);
+    EXPECT_EQ(far.links, 4);
     EXPECT_EQ(far.best.of[FIGURE_ONE_WAY], 2);
     EXPECT_NEAR(far.typical.of[FIGURE_ONE_WAY], 3, 0.07);
+}
+
+TEST(LinkJudge, OneBadNodeOfThreeDoesNotSetTheStandard)
+{
+    const Link good = link_of(0.2, 2, 100), bad = link_of(0.2, 2, 400);
+    const auto histogram = std::make_unique<cost_histogram>();
+    for (const Link &link : {good, good, bad, bad, bad, bad})
+        histogram_add(histogram.get(), &link);
+    const link_costs typical = histogram_class(histogram.get(), false).typical;
+    EXPECT_GT(link_severity(&bad, &typical, false).worst_proven, 1);
+    EXPECT_LT(link_severity(&good, &typical, false).worst_proven, 1);
 }
 
 slow_link slow(int from, int to, double large_usec, bool send, bool large)
