@@ -20,6 +20,8 @@ static void print_cell(FILE *stream, const struct column *column, const json_t *
         fprintf(stream, " %*" JSON_INTEGER_FORMAT, column->width, json_integer_value(value));
     else if (json_is_real(value) && strchr(column->heading, '%'))
         fprintf(stream, " %*.3f", column->width, 100 * json_real_value(value));
+    else if (json_is_real(value) && json_real_value(value) == 0 && strcmp(column->heading, "err") == 0)
+        fprintf(stream, " %*s", column->width, "-"); /* one sample says nothing of its error */
     else if (json_is_real(value))
         fprintf(stream, " %*s", column->width, figure_fixed(json_real_value(value), 3).text);
     else
@@ -155,7 +157,7 @@ void net_text_links(FILE *stream, enum buffer_kind kind, const struct link_surve
 static const struct column sweep_columns[] = {
     {"bytes", 10, "bytes", NULL},
     {"one-way(usec)", 14, "one_way_usec", NULL},
-    {"err", 9, "one_way_usec_error", NULL},
+    {"p99", 9, "one_way_usec_p99", NULL},
     {"stream(MB/s)", 13, "stream_MBps", NULL},
     {"both ways(MB/s)", 16, "bidirectional_MBps", NULL},
     {"", 0, "refined", NULL},
@@ -165,8 +167,9 @@ static const struct column sweep_columns[] = {
 void net_text_sweep(FILE *stream, const struct run *run, enum buffer_kind kind, const struct sweep *sweep,
                     const json_t *rows, bool brief)
 {
-    fprintf(stream, "\nMessage sizes, %s buffers: rank %d on %s to rank %d on %s\n", buffer_kind_name(kind),
-            sweep->from, run->ranks[sweep->from].info.host, sweep->to, run->ranks[sweep->to].info.host);
+    fprintf(stream, "\nMessage sizes, %s buffers: medians, from rank %d on %s to rank %d on %s\n",
+            buffer_kind_name(kind), sweep->from, run->ranks[sweep->from].info.host, sweep->to,
+            run->ranks[sweep->to].info.host);
     json_t *shown = json_array();
     for (size_t i = 0; i < json_array_size(rows); i++)
         if (!brief || i % 4 == 0 || i + 1 == json_array_size(rows))
@@ -207,12 +210,17 @@ void net_text_timings(FILE *stream, const struct run *run, enum buffer_kind kind
                 timings->from, run->ranks[timings->from].info.host, timings->to,
                 run->ranks[timings->to].info.host);
     print_headings(stream, timing_columns);
+    bool has_late_starts = false;
     for (int i = 0; i < timings->count; i++) {
+        has_late_starts |= timings->rows[i].late_starts;
         if (timings->from != timings->to &&
             (i == 0 || strcmp(timings->rows[i].group, timings->rows[i - 1].group) != 0))
             fprintf(stream, "%s\n", timings->rows[i].group);
         print_row(stream, timing_columns, json_array_get(rows, i));
     }
+    if (has_late_starts)
+        fputs(" late_starts: the ranks could not start together, so the time may include waiting for one.\n",
+              stream);
 }
 
 static const struct column interruption_columns[] = {
@@ -255,8 +263,10 @@ static void print_ring(FILE *stream, const struct noise *noise)
 void net_text_noise(FILE *stream, const struct noise *noise, const json_t *section)
 {
     print_ring(stream, noise);
-    fprintf(stream, "\nInterruptions of more than %g usec\n", noise->gap_usec);
-    if (noise->rank_count <= MAX_PRINTED_RANKS)
+    bool prints_all = noise->rank_count <= MAX_PRINTED_RANKS;
+    fprintf(stream, "\nInterruptions of more than %g usec%s\n", noise->gap_usec,
+            prints_all ? "" : ", worst ranks first");
+    if (prints_all)
         print_table(stream, interruption_columns, json_object_get(section, "ranks"));
     else
         print_worst(stream, interruption_columns, json_object_get(section, "ranks"), "lost_fraction", NULL);

@@ -165,6 +165,7 @@ TEST(Net, ARefusedWindowSkipsRowsWithTheReason)
 {
     const Job job(2, "net halo rma --net-time=100 --max-samples=1 --nx=16", "windows");
     EXPECT_EQ(job.outcome.exit_code, 0) << job.outcome.err;
+    EXPECT_GE(occurrences(job.outcome.out, "   - "), 17) << "one sample has no error\n" << job.outcome.out;
     for (const Json &row : job.result["halo"].items())
         EXPECT_EQ(row.has("skipped"), row["sync"].text() == "one-sided");
     for (const Json &row : rows_with(job.result["rma"], "group", "transfers"))
