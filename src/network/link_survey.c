@@ -287,6 +287,7 @@ struct link_survey network_survey_links(const struct network_settings *settings,
         .possible = (int64_t)ranks * (ranks - 1),
         .links = memory_allocate(comm_rank() == 0 || !stores_all ? surveyor.schedule.stored_links : 0,
                                  sizeof(struct link)),
+        .planned_bytes = surveyor.large_bytes,
         .print_all = surveyor.schedule.printed_links == (int64_t)ranks * (ranks - 1)};
 
     first_pass(&surveyor, start, FIRST_PASS_SHARE * seconds);

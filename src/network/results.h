@@ -47,6 +47,7 @@ struct link_survey {
     struct link *links;           /* all that were measured, or only the worst; for memory_free */
     int link_count;
     bool print_all;
+    size_t planned_bytes; /* of the large message; a slow link takes fewer */
     struct slow_link slow[MAX_WORST_LINKS];
     int slow_count;
     int excused_count;  /* stayed slow, but by no more than their ranks waited for a processor */

@@ -61,6 +61,7 @@ json_t *net_json_p2p(const struct run *run, enum buffer_kind kind, const struct 
         double amount = (double)link->large_bytes * GIB_PER_SECOND_AT_BYTE_PER_USEC;
         json_t *row = append_link(rows, run, kind, link);
         tree_put_integer(row, "bytes", (int64_t)link->large_bytes);
+        tree_put_integer(row, "planned_bytes", (int64_t)survey->planned_bytes);
         put_times(row, usec);
         json_t *rate = tree_put_object(row, "rate_GBps");
         tree_put_real(rate, "mean", amount / usec->mean);

@@ -219,6 +219,8 @@ TEST_F(Compare, JudgesTheNetworkWhereBothMeasuredTheSame)
     Outcome other_size = against(link("1", "5", "32"), "", base);
     EXPECT_EQ(other_size.exit_code, 0);
     EXPECT_TRUE(holds(other_size.out, "Link rate, host: not compared"));
+    EXPECT_EQ(against(link("1", "1", R"(16, "planned_bytes": 64)"), "", base).exit_code, 1)
+        << "a slow link shrinks its message";
     EXPECT_TRUE(holds(against("{}", "", base).out, "only one run has it"));
 }
 

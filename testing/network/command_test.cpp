@@ -110,6 +110,7 @@ TEST(Net, ACleanRunOfAnOddCountFillsEverySectionAndBlamesNoLink)
     EXPECT_EQ(pairs_of(job.result["latency"]).size(), 6U);
     for (const Json &row : job.result["p2p"].items()) {
         EXPECT_EQ(row["bytes"].number(), 65536);
+        EXPECT_EQ(row["planned_bytes"].number(), 65536);
         EXPECT_NEAR(row["rate_GBps"]["mean"].number() * row["time_usec"].number(), 65536e6 / (1 << 30), 1e-6);
         EXPECT_LE(row["samples"].number(), 4);
     }

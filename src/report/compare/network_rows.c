@@ -33,12 +33,13 @@ _Static_assert(sizeof tables / sizeof *tables * (sizeof buffer_kinds / sizeof *b
 
 enum { MOST_RANKS_WITH_ALL_LINKS = 256 };
 
-/* What a row measures. */
+/* What a row measures. A link that has slowed down takes a smaller message, which must not excuse it. */
 static struct message identity_of(const json_t *row)
 {
+    const char *size = result_at(row, "planned_bytes") ? "planned_bytes" : "bytes";
     struct message identity;
     message_set(&identity, "%.0f %.0f %.0f %s/%s/%s/%s", result_number(row, "from"), result_number(row, "to"),
-                result_number(row, "bytes"), result_text(row, "group"), result_text(row, "name"),
+                result_number(row, size), result_text(row, "group"), result_text(row, "name"),
                 result_text(row, "sync"), result_text(row, "class"));
     return identity;
 }
