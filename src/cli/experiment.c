@@ -109,8 +109,10 @@ static bool write_trace(const struct experiment *experiment, struct recording *r
             "ROCHPCG_TOTAL_MEMORY=%.0fM, or use a filter or a shorter run\n",
             1e-9 * (double)(trace.last_nanoseconds - trace.first_nanoseconds),
             event_buffer_advised_mib(trace.most_offered));
-    bool written = otf2_archive_write(&trace, experiment->folder.path, why) &&
-                   write_chrome_trace(experiment, &trace, why);
+    /* Unlike OTF2, trace.json needs no folder that all ranks see, so it may still save the run. */
+    struct message later;
+    bool written = otf2_archive_write(&trace, experiment->folder.path, why);
+    written = write_chrome_trace(experiment, &trace, written ? why : &later) && written;
     job_trace_free(&trace);
     return written;
 }

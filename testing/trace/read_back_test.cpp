@@ -419,6 +419,17 @@ TEST(Trace, OfASoloRunKeepsTheRanksApart)
     EXPECT_TRUE(trace.sent.empty());
 }
 
+TEST(Trace, StillGoesToTraceJsonIfARankCannotSeeTheFolder)
+{
+    NEEDS_RANKS;
+    Folder folder;
+    Outcome outcome = folder.run(tracing + into("e") + launcher(2) + "sh -c 'cd $(mktemp -d -p .) && exec " +
+                                 program + short_run + "'");
+    EXPECT_EQ(outcome.exit_code, 3);
+    EXPECT_EQ(occurrences(outcome.err, "rank 1 cannot write the OTF2 trace"), 1) << outcome.err;
+    EXPECT_EQ(occurrences(read_file(folder.only("*/e/trace.json")), "MPI Rank 1 on"), 1);
+}
+
 TEST(Trace, PutsRanksWithDifferentClocksOnOne)
 {
     NEEDS_RANKS;
