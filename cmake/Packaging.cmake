@@ -11,7 +11,7 @@ add_custom_target(man_page ALL DEPENDS ${man_page})
 install(FILES ${man_page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES hpcg.dat TYPE BIN)
 install(FILES LICENSE TYPE DOC)
-install(FILES README.md TYPE DOC OPTIONAL)
+install(FILES README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN *.in EXCLUDE)
 
 set(CPACK_GENERATOR DEB TGZ)
