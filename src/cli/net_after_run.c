@@ -11,6 +11,8 @@
 #define RUNTIME_SHARE 0.1
 #define LEAST_SECONDS 0.3
 #define P2P_SHARE 0.7
+#define NOISE_SHARE 0.25
+#define LEAST_NOISE_SECONDS 0.5 /* in less, one interruption would decide */
 
 const struct option_spec link_sweep_options[] = {
     {"--no-net", OPTION_FLAG, .help = "Leave out the link sweep"},
@@ -53,8 +55,11 @@ int sweep_links_after_run(const struct command_line *line, const struct site *si
     struct unfinished unfinished = {report, &session.report};
     guard_start(ceil(fmax(allowed.number, LIMIT_SECONDS)),
                 &(struct rescue){conclude_without_sweep, &unfinished, exit_code});
-    net_session_measure(&session, PART_P2P, P2P_SHARE * seconds);
-    net_session_measure(&session, PART_SWEEP, (1 - P2P_SHARE) * seconds);
+    double noise_seconds = NOISE_SHARE * seconds >= LEAST_NOISE_SECONDS ? NOISE_SHARE * seconds : 0;
+    net_session_measure(&session, PART_P2P, P2P_SHARE * (seconds - noise_seconds));
+    net_session_measure(&session, PART_SWEEP, (1 - P2P_SHARE) * (seconds - noise_seconds));
+    if (noise_seconds > 0)
+        net_session_measure(&session, PART_NOISE, noise_seconds);
     guard_stop();
 
     guard_hold();

@@ -114,13 +114,16 @@ static struct remedy try_remedy(const struct network_settings *settings, const s
 
 struct noise network_measure_noise(const struct network_settings *settings, double seconds)
 {
-    struct noise noise = {.gap_usec = 1e-3 * GAP_NANOSECONDS};
+    struct noise noise = {.gap_usec = 1e-3 * GAP_NANOSECONDS,
+                          .remedy_count = settings->brief ? 0 : REMEDY_COUNT};
+    if (settings->brief)
+        seconds /= RING_SHARE + SPIN_SHARE;
     struct laps laps = ring_pass_token(RING_SHARE * seconds);
     if (laps.count > 0)
         noise_judge_laps(&noise, &laps);
     memory_free(laps.usec);
     measure_ranks(settings, &noise, SPIN_SHARE * seconds);
-    for (int i = 0; i < REMEDY_COUNT; i++) {
+    for (int i = 0; i < noise.remedy_count; i++) {
         if (settings->progress)
             settings->progress(1 - REMEDY_SHARE + REMEDY_SHARE * i / REMEDY_COUNT);
         noise.remedies[i] = try_remedy(settings, &remedy_methods[i], REMEDY_SHARE * seconds / REMEDY_COUNT);

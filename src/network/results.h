@@ -122,6 +122,7 @@ struct noise {
     struct interruptions ranks[MAX_NOISE_RANKS]; /* all, or the worst */
     int rank_count, noisy_count;                 /* of those kept, and of the whole job */
     struct remedy remedies[REMEDY_COUNT];
+    int remedy_count; /* 0 if none was tried */
 };
 
 /* Payloads that arrived changed, and the first of them on the lowest rank that saw one. */

@@ -24,7 +24,7 @@ struct network_settings {
     int between[2];                     /* the pair for sweep and rma; equal ranks leave the choice open */
     size_t link_bytes;                  /* of p2p's large message; 0 fits it to the time */
     size_t least_bytes, greatest_bytes; /* of the sweep */
-    bool brief;                         /* the sweep takes wider steps and does not refine them */
+    bool brief;                         /* the sweep takes wide steps only, and noise tries no remedies */
     double overtime_seconds;  /* that p2p may add, to reach every pair of a small job or to test one again */
     bool realtime;            /* noise may try real-time scheduling */
     struct geometry geometry; /* of the solver, whose neighbours and halos are measured */

@@ -83,7 +83,8 @@ void net_findings_corruption(const struct run *run, const char *part, const stru
 
 static void append_remedies(struct message *text, const struct noise *noise)
 {
-    for (const struct remedy *remedy = noise->remedies; remedy < noise->remedies + REMEDY_COUNT; remedy++)
+    for (const struct remedy *remedy = noise->remedies; remedy < noise->remedies + noise->remedy_count;
+         remedy++)
         if (remedy->helps)
             message_append(text, " With %s, the worst rank lost %.1f%% in place of %.1f%%.", remedy->name,
                            100 * remedy->after.lost_fraction, 100 * remedy->before.lost_fraction);

@@ -203,7 +203,7 @@ json_t *net_json_noise(const struct run *run, const struct noise *noise)
         tree_put_integer(row, "interruptions", rank->count);
         tree_put_boolean(row, "noisy", rank->noisy);
     }
-    for (int i = 0; i < REMEDY_COUNT; i++)
+    for (int i = 0; i < noise->remedy_count; i++)
         fill_remedy(tree_append_object(remedies), &noise->remedies[i]);
     return section;
 }

@@ -270,6 +270,8 @@ void net_text_noise(FILE *stream, const struct noise *noise, const json_t *secti
         print_table(stream, interruption_columns, json_object_get(section, "ranks"));
     else
         print_worst(stream, interruption_columns, json_object_get(section, "ranks"), "lost_fraction", NULL);
+    if (noise->remedy_count == 0)
+        return;
     fputs("\nRemedies, on the worst rank\n", stream);
     print_table(stream, remedy_columns, json_object_get(section, "remedies"));
 }

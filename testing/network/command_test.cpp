@@ -227,6 +227,15 @@ TEST(LinkSweep, FollowsARunOfSeveralRanksUnlessLeftOut)
               without.result["hpcg"]["peak_bytes_per_rank"].number());
 }
 
+TEST(LinkSweep, MeasuresEachRanksNoiseIfThereIsTime)
+{
+    const Job job(2, hpcg + "--net-time=2.6");
+    expect_hpcg_result(job);
+    EXPECT_EQ(job.result["noise"]["ranks"].items().size(), 2U);
+    EXPECT_TRUE(job.result["noise"]["remedies"].items().empty());
+    EXPECT_EQ(occurrences(job.outcome.out, "Remedies"), 0);
+}
+
 TEST(LinkSweep, CorruptionGivesExitCode1AndLeavesTheReport)
 {
     const Job job(2, hpcg, "corrupt 1 0 8");
