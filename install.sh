@@ -87,11 +87,27 @@ read_option_with_value() {
     esac
 }
 
+# getopt takes an optional value only after =, but rocHPCG's users write `--with-openmp OFF`. Fills `words`.
+join_switch_values() {
+    words=()
+    while (($#)); do
+        if [[ $1 =~ ^--(gpu-aware-mpi|with-(openmp|roctx|memmgmt|memdefrag))$ && ${2--} != -* ]]; then
+            words+=("$1=$2")
+            shift
+        else
+            words+=("$1")
+        fi
+        shift
+    done
+}
+
 read_options() {
+    local words
+    join_switch_values "$@"
     local long=help,install,dependencies,reference,debug,test,run parsed
     long+=,prefix:,build-dir:,gpu:,gpu-targets:,with-rocm:,with-cuda:,with-mpi:
     long+=,gpu-aware-mpi::,with-openmp::,with-roctx::,with-memmgmt::,with-memdefrag::
-    parsed=$(getopt --name install.sh --options hidrgt --longoptions $long -- "$@") || refuse "see --help"
+    parsed=$(getopt --name install.sh --options hidrgt --longoptions $long -- "${words[@]}") || refuse "see --help"
     eval set -- "$parsed"
     while [[ $1 != -- ]]; do
         case $1 in
@@ -110,7 +126,7 @@ read_options() {
         shift
     done
     cmake_options=("${@:2}")
-    [[ ${2--} == -* ]] || refuse "'$2' is no option. A switch takes its value after =, as in --with-openmp=OFF"
+    [[ ${2--} == -* ]] || refuse "'$2' is no option; see --help"
 
     [[ -z $rocm || $gpu =~ auto|hip ]] || refuse "--with-rocm contradicts --gpu=$gpu"
     [[ -z $rocm ]] || gpu=hip

@@ -43,6 +43,7 @@ tidy() {
         build=$root/build/lint
         cmake -B "$build" -DBUILD_TEST=ON -DHPCG_GPU=emulated -DHPCG_MKL_DIR="${MKLROOT-}" >/dev/null || return
     fi
+    cmake --build "$build" --target page_parts >/dev/null || return # a generated header
     # A file that is compiled in several forms is checked in the first. Clang cannot read gcc's precompiled headers.
     mkdir -p "$build/tidy"
     jq 'unique_by(.file) | map(.command |= sub("-Winvalid-pch -include [^ ]*"; ""))' \

@@ -61,6 +61,8 @@ TEST_F(Scripts, InstallHandsItsOptionsToCMake)
 {
     expect_calls("./install.sh", {"-B " + here + "/build/release ", "_TYPE=Release", "-DHPCG_GPU=auto",
                                   "PREFIX=" + here + "/build/release/rochpcg-install ", "-DBUILD_TEST=OFF"});
+    expect_calls("./install.sh --with-openmp OFF --with-roctx -t --gpu-aware-mpi ON",
+                 {"OPENMP=OFF", "ROCTX=ON", "AWARE_MPI=ON", "-DBUILD_TEST=ON"});
     expect_calls("./install.sh -girt --prefix '~/my place' --with-mpi=OFF --with-openmp=off --with-roctx",
                  {"_TYPE=Debug", "REFERENCE=ON", "ctest --test-dir " + here + "/build/debug",
                   "cmake --install", "PREFIX=" + here + "/my place ", "-DHPCG_MPI=OFF", "OPENMP=OFF",
@@ -79,7 +81,8 @@ TEST_F(Scripts, InstallRefusesBadOptionsBeforeAnyWork)
         {"--with-rcom=/opt", "--with-rcom"},
         {"--with-openmp=maybe", "takes ON or OFF"},
         {"--with-memmgmt=maybe", "takes ON or OFF"},
-        {"--with-openmp OFF", "'OFF' is no option"},
+        {"--with-openmp maybe", "takes ON or OFF"},
+        {"-t OFF", "'OFF' is no option"},
         {"--with-mpi=nowhere", "there is no folder"},
         {"--prefix=", "needs a folder"},
         {"--gpu=amd", "takes auto, hip"},
