@@ -108,8 +108,3 @@ struct memory_use memory_use(void)
 {
     return (struct memory_use){held_bytes, peak_bytes};
 }
-
-void memory_reset_peak(void)
-{
-    peak_bytes = held_bytes;
-}

@@ -20,4 +20,3 @@ void *memory_duplicate(const void *source, size_t count, size_t element_bytes)
 void memory_free(void *block);
 
 struct memory_use memory_use(void);
-void memory_reset_peak(void);

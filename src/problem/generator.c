@@ -110,3 +110,10 @@ struct matrix_size generated_size(const struct box *box)
     size.bytes = (8 + 2 * 8 + 4 / 8.0) * rows + 2 * 12 * size.triangle_terms + 20 * size.ghost_terms;
     return size;
 }
+
+struct matrix_size generated_level_size(const struct geometry *finest, int depth)
+{
+    struct geometry level = geometry_coarsen(finest, depth);
+    struct box box = geometry_box(&level);
+    return generated_size(&box);
+}

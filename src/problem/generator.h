@@ -1,7 +1,7 @@
 /* Generates HPCG's matrix on the host. */
 #pragma once
 
-#include "problem/box.h"
+#include "problem/geometry.h"
 #include "problem/sparse_matrix.h"
 
 struct sparse_matrix generate_matrix(const struct box *box, bool has_coarse_level, int threads);
@@ -15,3 +15,4 @@ struct matrix_size {
 };
 
 struct matrix_size generated_size(const struct box *box);
+struct matrix_size generated_level_size(const struct geometry *finest, int depth);

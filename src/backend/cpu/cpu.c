@@ -39,9 +39,7 @@ static double predict_peak_bytes(const struct geometry *geometry)
 {
     double bytes = HOST_BOOKKEEPING_BYTES;
     for (int depth = 0; depth < LEVELS; depth++) {
-        struct geometry level = geometry_coarsen(geometry, depth);
-        struct box box = geometry_box(&level);
-        struct matrix_size size = generated_size(&box);
+        struct matrix_size size = generated_level_size(geometry, depth);
         /* Padding brings most rows up to the longest. */
         double triangle = (12 * 13 + 1.5) * size.rows;
         double coarse_points = triangle / 8 + 2 * size.rows, permutations = 8 * size.rows;

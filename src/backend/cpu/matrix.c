@@ -63,14 +63,19 @@ void cpu_connect(struct matrix *a, const int32_t *slots, const int32_t *send_row
     host_halo_connect(&a->halo, &a->source.ghost, slots, send_rows, send_count);
 }
 
-double *allocate_values(const struct matrix *a)
+void zero_values(const struct matrix *a, double *values)
 {
-    double *values = memory_allocate((size_t)a->rows + 1, sizeof *values);
 #pragma omp parallel for num_threads(a->threads) schedule(static, 1)
     for (int share = 0; share < a->schedule.shares; share++) {
         int32_t begin = share_first_row(a, share);
         memset(values + begin, 0, (share_first_row(a, share + 1) - begin) * sizeof *values);
     }
+}
+
+double *allocate_values(const struct matrix *a)
+{
+    double *values = memory_allocate((size_t)a->rows + 1, sizeof *values);
+    zero_values(a, values);
     return values;
 }
 

@@ -56,6 +56,9 @@ static inline int32_t share_first_row(const struct matrix *a, int share)
     return a->schedule.tile_rows[a->schedule.share_tiles[share]];
 }
 
+/* Each thread writes its own share. */
+void zero_values(const struct matrix *a, double *values);
+
 /* Room for a vector's values, each page first touched by the thread that will use it. */
 double *allocate_values(const struct matrix *a);
 

@@ -55,12 +55,7 @@ void cpu_read_diagonal(const struct matrix *a, double *host)
 
 void cpu_zero(struct vector *x)
 {
-    const struct matrix *a = x->matrix;
-#pragma omp parallel for num_threads(a->threads) schedule(static, 1)
-    for (int share = 0; share < a->schedule.shares; share++) {
-        int32_t begin = share_first_row(a, share);
-        memset(x->values + begin, 0, (share_first_row(a, share + 1) - begin) * sizeof(double));
-    }
+    zero_values(x->matrix, x->values);
 }
 
 void cpu_copy(struct vector *to, const struct vector *from)

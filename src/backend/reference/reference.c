@@ -32,9 +32,7 @@ static double predict_peak_bytes(const struct geometry *geometry)
 {
     double bytes = HOST_BOOKKEEPING_BYTES;
     for (int depth = 0; depth < LEVELS; depth++) {
-        struct geometry level = geometry_coarsen(geometry, depth);
-        struct box box = geometry_box(&level);
-        struct matrix_size size = generated_size(&box);
+        struct matrix_size size = generated_level_size(geometry, depth);
         /* H's row starts, the V-cycle's three, and on the finest level CG's four and validation's two. */
         int arrays = 1 + 3 + (depth == 0 ? 4 + 2 : 0);
         bytes += size.bytes + host_halo_bytes(size.ghosts, size.ghost_terms) + 8 * arrays * size.rows;
