@@ -1,6 +1,7 @@
 #include "report/result_reader.h"
 
 #include "report/run_json.h"
+#include "report/words.h"
 
 #include <errno.h>
 #include <math.h>
@@ -49,6 +50,12 @@ static size_t read_some(void *buffer, size_t capacity, void *context)
     return input->bytes > MAX_RESULT_BYTES ? 0 : bytes;
 }
 
+static bool ends_too_early(const struct input *input, const json_error_t *error)
+{
+    return input->opens_object && (size_t)error->position == input->bytes &&
+           json_error_code(error) != json_error_end_of_input_expected;
+}
+
 static void explain(const struct input *input, const json_error_t *error, struct message *why)
 {
     if (input->error)
@@ -57,13 +64,15 @@ static void explain(const struct input *input, const json_error_t *error, struct
         message_append(why, "is larger than the limit of %d MB", MAX_RESULT_BYTES / 1000000);
     else if (input->bytes == 0)
         message_append(why, "is empty");
-    else if (input->opens_object && (size_t)error->position == input->bytes)
+    else if (ends_too_early(input, error))
         message_append(why, "is truncated: it ends in line %d, before its JSON does", error->line);
     else
         message_append(why, "is not JSON in UTF-8, as rochpcg_DATE.json is (line %d: %s)", error->line,
-                       error->text);
+                       printable(error->text).text);
 }
 
+/* A program that saves the file again may write 60.0 as 60, and a large machine's flops as digits that
+   overflow an integer. So every number is read as a real. */
 static json_t *parse(const char *path, struct message *why)
 {
     struct input input = {.stream = fopen(path, "r")};
@@ -75,7 +84,8 @@ static json_t *parse(const char *path, struct message *why)
     else if (fstat(fileno(input.stream), &status) == 0 && status.st_size > MAX_RESULT_BYTES)
         input.bytes = (size_t)status.st_size;
     else
-        root = json_load_callback(read_some, &input, JSON_REJECT_DUPLICATES, &error);
+        root =
+            json_load_callback(read_some, &input, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
     if (input.stream)
         fclose(input.stream);
     if (!root)

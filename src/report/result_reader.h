@@ -8,7 +8,7 @@
 enum { MAX_RESULT_BYTES = 500000000 };
 
 /* For the caller to release with json_decref. NULL, with the reason, unless the file is a whole result of a
-   known format that holds measurements. */
+   known format that holds measurements. All its numbers are reals. */
 json_t *result_read(const char *path, struct message *why);
 
 /* The value at a path such as hpcg.sets, or NULL. */

@@ -59,6 +59,8 @@ TEST_F(StoredResult, ThatIsNoWholeResultIsRefusedWithTheCause)
     folder.write("foreign.json", R"({"format": 1, "name": "other"})");
     folder.write("list.json", "[1]");
     folder.write("twice.json", whole + whole);
+    folder.write("after.json", whole + "x");
+    folder.write("escape.json", "{\x1b[2J\n");
     folder.write("report.txt", "HPCG-Benchmark\nversion=3.1\n");
     folder.write("deep.json", std::string(100000, '['));
     folder.write("empty.json", "");
@@ -73,6 +75,9 @@ TEST_F(StoredResult, ThatIsNoWholeResultIsRefusedWithTheCause)
         {"foreign.json", "is JSON, but not a rochpcg result"},
         {"list.json", "is JSON, but not a rochpcg result"},
         {"twice.json", "is not JSON"},
+        {"after.json", "is not JSON"},
+        {"escape.json",
+         "is not JSON in UTF-8, as rochpcg_DATE.json is (line 1: string or '}' expected near '?')"},
         {"report.txt", "is not JSON"},
         {"deep.json", "is not JSON"},
         {"empty.json", "is empty"},
@@ -99,6 +104,28 @@ TEST_F(StoredResult, GivesTheSamePageWithAByteOrderMarkOrFromAPipe)
     EXPECT_EQ(read_file(folder.only("marked.html")), page);
     EXPECT_EQ(folder.run("cat marked.json | " ROCHPCG " report /dev/stdin --html=/dev/stdout | cat").out,
               page);
+}
+
+TEST_F(StoredResult, OpensWithMoreFlopsThanAnIntegerHolds)
+{
+    // As jq 1.6 and JavaScript write 3.1e19.
+    std::string text = read_file(sample);
+    size_t begin = text.find("\"flops\":");
+    folder.write("large.json",
+                 text.replace(begin, text.find(',', begin) - begin, "\"flops\": 31234567890123457000"));
+    EXPECT_EQ(rochpcg("compare large.json " + sample).exit_code, 0);
+    ASSERT_EQ(rochpcg("report large.json").err, "");
+    EXPECT_TRUE(holds(read_file(folder.only("large.html")), "\"flops\":3.123456789012345"));
+}
+
+TEST_F(StoredResult, OfEveryKindStillOpens)
+{
+    for (const char *kind : {"format-1", "network", "solo"}) {
+        std::string file = std::string(TEST_DATA "/result-").append(kind).append(".json ");
+        Outcome outcome = rochpcg(std::string("compare ").append(file).append(file));
+        EXPECT_EQ(outcome.exit_code, 0) << kind;
+        EXPECT_TRUE(holds(outcome.out, "+0.0%"));
+    }
 }
 
 TEST_F(StoredResult, IsNeverReplacedByItsPage)
@@ -174,6 +201,7 @@ TEST_F(Compare, SaysWhyRunsAreNotComparable)
     const std::pair<const char *, const char *> cases[] = {
         {R"({"plan": {"rules": "strict"}})", R"(rule set: "strict" against "vendor")"},
         {R"({"plan": {"local": [8, 8, 8]}})", "local size: [8, 8, 8] against"},
+        {R"({"plan": {"pz": 1}})", "--pz: 1 against none"},
         {R"({"ranks": []})", "ranks: 0 against"},
         {R"({"hpcg": {"valid": false}})", "the base result is INVALID"},
     };
@@ -188,19 +216,33 @@ TEST_F(Compare, SaysWhyRunsAreNotComparable)
 
 TEST_F(Compare, TakesANumberForItsValueHoweverItIsSpelled)
 {
-    Outcome outcome = against(R"({"plan": {"local": [8.0, 8.0, 8.0], "runtime": 60}})", "",
-                              R"({"plan": {"local": [8, 8, 8], "runtime": 60.0}})");
+    Outcome outcome = against(R"({"plan": {"local": [8.0, 8.0, 8.0], "runtime": 60},
+                                  "findings": [{"kind": "slow_rank", "ranks": [1.0]}]})",
+                              "",
+                              R"({"plan": {"local": [8, 8, 8], "runtime": 60.0},
+                                  "findings": [{"kind": "slow_rank", "ranks": [1]}]})");
     EXPECT_EQ(outcome.exit_code, 0);
     EXPECT_FALSE(holds(outcome.out, "Differences"));
+    EXPECT_FALSE(holds(outcome.out, "Findings"));
+}
+
+TEST_F(Compare, ShowsANewFindingAfterManyOldOnes)
+{
+    std::string old = R"({"findings": [)";
+    for (int i = 0; i < 60; i++)
+        old += R"({"kind": "slow_link", "ranks": [0, 1], "text": "Old."},)";
+    Outcome outcome = against(old + R"({"kind": "noisy_rank", "ranks": [2], "text": "New."}]})", "",
+                              old + R"({"kind": "noisy_rank", "ranks": [3], "text": "Gone."}]})");
+    EXPECT_TRUE(holds(outcome.out, "only the new run has\n  - New.\n\nVerdict"));
 }
 
 TEST_F(Compare, ListsWhatMayExplainAChangeAsPlainText)
 {
     Outcome outcome = against(R"({"provenance": {"driver": "7.1"},
-                                  "findings": [{"kind": "slow_rank", "ranks": [1], "text": "Slow\u001b[2J\n."}]})");
+                                  "findings": [{"kind": "slow_rank", "ranks": [1], "text": "Slow\u001b[2J\n\u009b\u00b5."}]})");
     EXPECT_EQ(outcome.exit_code, 0);
     EXPECT_TRUE(holds(outcome.out, R"(GPU driver: "none" against "7.1")"));
-    EXPECT_TRUE(holds(outcome.out, "only the new run has\n  - Slow?[2J?.\n"));
+    EXPECT_TRUE(holds(outcome.out, "only the new run has\n  - Slow?[2J??\u00b5.\n"));
 }
 
 TEST_F(Compare, JudgesTheNetworkWhereBothMeasuredTheSame)
@@ -287,7 +329,10 @@ TEST_F(Page, OfARealRunShowsEveryPartAndIsMadeAgainFromItsJson)
     int ranks = can_launch(2) ? 2 : 1;
     ASSERT_EQ(folder.run(launcher(ranks) + ROCHPCG " 16 16 16 0 --backend=cpu").exit_code, 0);
     std::string page = folder.only("rochpcg_*.html");
-    EXPECT_EQ(read_file(page_of("rochpcg_*.json")), read_file(page));
+    std::string text = read_file(page), again = read_file(page_of("rochpcg_*.json"));
+    size_t begin = text.find("{\"format\"");
+    folder.write("held.json", text.substr(begin, text.find("</script>", begin) - begin));
+    EXPECT_EQ(read_file(page_of("held.json")), again);
     std::vector<std::string> parts = {"VALID but not official",
                                       "Findings",
                                       "Points lost",

@@ -22,12 +22,20 @@ struct compared {
     enum judgement judgement;
 };
 
-enum { MAX_COMPARED = 48, MAX_REMARKS = 16 };
+/* Room for every figure, and for a remark on every setting and table. */
+enum { MAX_COMPARED = 48, MAX_REMARKS = 48 };
 
 struct remarks {
     int count;
     struct message items[MAX_REMARKS];
 };
+
+/* The place for one more, as in message_set(remark(remarks), ...). */
+static inline struct message *remark(struct remarks *remarks)
+{
+    remarks->count += remarks->count < MAX_REMARKS;
+    return &remarks->items[remarks->count - 1];
+}
 
 struct thresholds {
     double rating, network; /* as shares */

@@ -3,18 +3,17 @@
 #include "report/figures.h"
 #include "report/findings.h"
 #include "report/result_reader.h"
+#include "report/words.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
-/* Text from a file must not steer the terminal, or forge a line. */
+/* Far more than a run writes. It bounds the search of one list in the other. */
+enum { MOST_FINDINGS = 1000 };
+
 static void print_line(FILE *out, const char *start, const char *text)
 {
-    fputs(start, out);
-    for (; *text; text++)
-        fputc(iscntrl((unsigned char)*text) ? '?' : *text, out);
-    fputc('\n', out);
+    fprintf(out, "%s%s\n", start, printable(text).text);
 }
 
 static void print_run(FILE *out, const char *start, const json_t *result)
@@ -53,7 +52,7 @@ static void print_remarks(FILE *out, const char *heading, const struct remarks *
 
 static bool has_finding_like(const json_t *findings, const json_t *model)
 {
-    for (size_t i = 0; i < json_array_size(findings); i++) {
+    for (size_t i = 0; i < json_array_size(findings) && i < MOST_FINDINGS; i++) {
         const json_t *finding = json_array_get(findings, i);
         if (json_equal(result_at(finding, "kind"), result_at(model, "kind")) &&
             json_equal(result_at(finding, "ranks"), result_at(model, "ranks")))
@@ -64,14 +63,16 @@ static bool has_finding_like(const json_t *findings, const json_t *model)
 
 static void print_new_findings(FILE *out, const json_t *old_findings, const json_t *findings)
 {
-    struct remarks fresh = {0};
-    for (size_t i = 0; i < json_array_size(findings) && i < MAX_REMARKS; i++) {
+    int printed = 0;
+    for (size_t i = 0; i < json_array_size(findings) && i < MOST_FINDINGS; i++) {
         const json_t *finding = json_array_get(findings, i);
-        if (strcmp(result_text(finding, "kind"), FINDING_GAP_TO_LIMIT) != 0 &&
-            !has_finding_like(old_findings, finding))
-            message_set(&fresh.items[fresh.count++], "%s", result_text(finding, "text"));
+        if (strcmp(result_text(finding, "kind"), FINDING_GAP_TO_LIMIT) == 0 ||
+            has_finding_like(old_findings, finding))
+            continue;
+        if (printed++ == 0)
+            fputs("\nFindings that only the new run has\n", out);
+        print_line(out, "  - ", result_text(finding, "text"));
     }
-    print_remarks(out, "Findings that only the new run has", &fresh);
 }
 
 static void print_verdict(FILE *out, const struct comparison *comparison)

@@ -5,36 +5,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct message *remark(struct remarks *remarks)
-{
-    remarks->count += remarks->count < MAX_REMARKS;
-    return &remarks->items[remarks->count - 1];
-}
-
-/* As JSON, which has no control characters. */
+/* As JSON, but whole numbers have no point. */
 static void append_value(struct message *text, const json_t *value)
 {
-    char *json = value ? json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(10)) : NULL;
-    message_append(text, "%.200s", json ? json : "none");
-    free(json);
-}
-
-/* A program that saves the file again may write 60.0 as 60. */
-static bool same_value(const json_t *a, const json_t *b)
-{
-    if (json_is_number(a) && json_is_number(b))
-        return json_number_value(a) == json_number_value(b);
-    if (!json_is_array(a) || !json_is_array(b))
-        return a == b || json_equal(a, b);
-    bool same = json_array_size(a) == json_array_size(b);
-    for (size_t i = 0; i < json_array_size(a) && same; i++)
-        same = same_value(json_array_get(a, i), json_array_get(b, i));
-    return same;
+    double x, y, z;
+    if (json_is_number(value)) {
+        message_append(text, "%.10g", json_number_value(value));
+    } else if (json_unpack((json_t *)value, "[FFF!]", &x, &y, &z) == 0) {
+        message_append(text, "[%.10g, %.10g, %.10g]", x, y, z);
+    } else {
+        char *json = json_dumps(value, JSON_ENCODE_ANY);
+        message_append(text, "%.200s", json ? json : "none");
+        free(json);
+    }
 }
 
 static void remark_if_different(struct remarks *remarks, const char *name, const json_t *a, const json_t *b)
 {
-    if (same_value(a, b))
+    if ((!a && !b) || json_equal(a, b))
         return;
     struct message *text = remark(remarks);
     message_set(text, "%s: ", name);
@@ -51,12 +39,13 @@ static void compare_settings(const json_t *base, const json_t *new_result, struc
     } settings[] = {
         {"back end", "plan.backend", true},         {"rule set", "plan.rules", true},
         {"local size", "plan.local", true},         {"process grid", "plan.grid", true},
-        {"global size", "plan.global", true},       {"--tol", "plan.tolerance", true},
-        {"emulated GPU", "hpcg.emulated", true},    {"emulated GPU", "solo.emulated", true},
-        {"runtime", "plan.runtime", false},         {"threads", "plan.threads", false},
-        {"version", "provenance.version", false},   {"commit", "provenance.commit", false},
-        {"compiler", "provenance.compiler", false}, {"kernels", "provenance.kernels", false},
-        {"MPI", "provenance.mpi_library", false},   {"GPU driver", "provenance.driver", false},
+        {"global size", "plan.global", true},       {"--pz", "plan.pz", true},
+        {"--tol", "plan.tolerance", true},          {"emulated GPU", "hpcg.emulated", true},
+        {"emulated GPU", "solo.emulated", true},    {"runtime", "plan.runtime", false},
+        {"threads", "plan.threads", false},         {"version", "provenance.version", false},
+        {"commit", "provenance.commit", false},     {"compiler", "provenance.compiler", false},
+        {"kernels", "provenance.kernels", false},   {"MPI", "provenance.mpi_library", false},
+        {"GPU driver", "provenance.driver", false},
     };
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
         remark_if_different(settings[i].is_obstacle ? &comparison->obstacles : &comparison->differences,

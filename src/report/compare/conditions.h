@@ -5,6 +5,3 @@
 
 /* Fills in the obstacles, differences and failures. */
 void compare_conditions(const json_t *base, const json_t *new_result, struct comparison *comparison);
-
-/* The place for one more, as in message_set(remark(remarks), ...). */
-struct message *remark(struct remarks *remarks);

@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "base/statistics.h"
-#include "report/compare/conditions.h"
 #include "report/result_reader.h"
+#include "report/words.h"
 
 #include <math.h>
 #include <string.h>
@@ -97,7 +97,7 @@ static bool compare_table(const json_t *base, const json_t *new_result, const st
     size_t old_count = json_object_size(old_rows), new_count = json_object_size(new_rows);
     size_t shared = compare_indexed(old_rows, new_rows, table, figure);
     snprintf(figure->name, sizeof figure->name, "%s, %s, %zu row%s (%s)", table->name, buffers, shared,
-             shared == 1 ? "" : "s", table->unit);
+             plural((double)shared), table->unit);
     if (shared == 0 && old_count + new_count > 0)
         message_set(remark(remarks), "%s, %s: not compared, since %s", table->name, buffers,
                     old_count && new_count ? "the runs took other sizes or ranks" : "only one run has it");
