@@ -10,6 +10,7 @@
 #include "cli/run_options.h"
 #include "cli/solo_run.h"
 #include "report/run_findings.h"
+#include "report/run_json.h"
 
 static int run_dry(const struct command_line *line, const struct planned_run *planned)
 {

@@ -1,6 +1,6 @@
 target_sources(rochpcg_core PRIVATE
-    figures.c findings.c hpcg_json.c hpcg_text.c json_tree.c output_file.c placement_text.c plan_text.c progress_text.c
-    run_files.c run_findings.c rank_findings.c run_json.c run_report.c summary_text.c verdict.c words.c)
+    check_text.c figures.c findings.c hpcg_json.c hpcg_text.c json_tree.c output_file.c placement_text.c plan_text.c
+    progress_text.c run_files.c run_findings.c rank_findings.c run_json.c run_report.c summary_text.c verdict.c words.c)
 add_subdirectory(trace)
 target_sources(rochpcg_core PRIVATE net_csv.c net_findings.c net_json.c net_report.c net_text.c)
 target_sources(rochpcg_core PRIVATE

@@ -1,7 +1,9 @@
 #include "report/hpcg_json.h"
 
 #include "benchmark/diagnosis/gap.h"
+#include "report/check_text.h"
 #include "report/figures.h"
+#include "report/json_tree.h"
 #include "report/verdict.h"
 
 static void put_verdict(json_t *hpcg, const struct run *run)

@@ -1,7 +1,7 @@
 /* The text report, with the keys of reference HPCG 3.1 in their order. */
 #pragma once
 
-#include "report/run_report.h"
+#include "report/run.h"
 
 #include <stdio.h>
 

@@ -9,8 +9,7 @@
 struct output_file {
     FILE *stream;
     const char *path;
-    char draft[PATH_MAX]; /* a hidden file beside `path`; empty if a pipe, device or link is written in place
-                           */
+    char draft[PATH_MAX]; /* hidden beside `path`; empty if a pipe, device or link is written in place */
 };
 
 /* With its parents. It may exist already. */

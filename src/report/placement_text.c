@@ -1,15 +1,11 @@
 #include "report/placement_text.h"
 
 #include "base/memory.h"
+#include "report/words.h"
 
 #include <string.h>
 
 enum { UNFOLDED_RANKS = 16, SHOWN_RANKS_PER_NODE = 8, SHOWN_LAYOUTS = 4, SHOWN_FACTS = 3, SHOWN_RANGES = 8 };
-
-static const char *plural(double count)
-{
-    return count == 1 ? "" : "s";
-}
 
 static void print_rank(FILE *out, const struct rank_info *rank)
 {

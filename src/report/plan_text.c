@@ -1,6 +1,7 @@
 #include "report/plan_text.h"
 
-#include "benchmark/result.h"
+#include "report/figures.h"
+#include "report/words.h"
 
 #include <math.h>
 #include <string.h>
@@ -36,8 +37,7 @@ static void print_problem(FILE *out, const struct plan *plan, const struct plan_
 static void print_method(FILE *out, const struct plan *plan, const struct plan_notes *notes)
 {
     fprintf(out, "  Back end      %s (%s)\n", plan->backend->name, notes->backend_reason);
-    fprintf(out, "  Rules         %s (%s)\n", plan->rules == RULES_STRICT ? "strict" : "vendor",
-            notes->rules_reason);
+    fprintf(out, "  Rules         %s (%s)\n", rules_name(plan->rules), notes->rules_reason);
     if (notes->halo_path)
         fprintf(out, "  Halos         %s\n", notes->halo_path);
     if (plan->has_tolerance)
@@ -72,7 +72,7 @@ static void print_described_job(FILE *out, const struct plan *plan, int ranks, i
 {
     int nodes = (ranks + ranks_per_node - 1) / ranks_per_node;
     fprintf(out, "  Placement     as described: %d rank%s on %d node%s, %d per node, %s\n", ranks,
-            ranks == 1 ? "" : "s", nodes, nodes == 1 ? "" : "s", ranks_per_node,
+            plural(ranks), nodes, plural(nodes), ranks_per_node,
             plan->backend->list_devices ? "each with a GPU of its own" : "sharing its memory equally");
 }
 

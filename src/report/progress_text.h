@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 struct progress_text {
-    FILE *console, *log;
+    FILE *console, *log; /* the log may be NULL */
     double runtime_seconds;
     double shown_seconds; /* how far the phase was at the console's last line */
 };

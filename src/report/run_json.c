@@ -118,3 +118,11 @@ json_t *run_json(const struct run *run)
     fill_provenance(tree_put_object(root, "provenance"), run->provenance);
     return root;
 }
+
+bool run_write_json(const struct run *run, const char *path, struct message *why)
+{
+    json_t *root = run_json(run);
+    bool written = tree_write(root, path, why);
+    json_decref(root);
+    return written;
+}

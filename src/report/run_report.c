@@ -1,6 +1,7 @@
 #include "report/run_report.h"
 
 #include "base/memory.h"
+#include "report/check_text.h"
 #include "report/figures.h"
 #include "report/hpcg_text.h"
 #include "report/page/page.h"
@@ -72,7 +73,7 @@ static bool write_text(const struct run *run, const char *path, struct message *
 static bool end_log(struct run_report *report, const struct run *run, struct message *why)
 {
     fputs("Results of the checks\n", report->log);
-    verdict_print_passed_checks(report->log, run->result);
+    checks_print(report->log, run->result, OUTCOME_PASSED);
     verdict_print(report->log, run);
     return (fflush(report->log) == 0 && !ferror(report->log)) || refuse_to_write(why, report->files.log);
 }
@@ -158,12 +159,4 @@ void run_report_close(struct run_report *report)
         return;
     fclose(report->log);
     memory_free(report);
-}
-
-bool run_write_json(const struct run *run, const char *path, struct message *why)
-{
-    json_t *root = run_json(run);
-    bool written = tree_write(root, path, why);
-    json_decref(root);
-    return written;
 }

@@ -1,10 +1,12 @@
 #include "report/solo_report.h"
 
+#include "base/memory.h"
 #include "base/statistics.h"
+#include "report/check_text.h"
 #include "report/figures.h"
 #include "report/rank_findings.h"
 #include "report/run_json.h"
-#include "report/verdict.h"
+#include "report/words.h"
 
 enum { PRINTED_DEVICES = 32, SPELLED_OUT_DEVICES = 8 };
 
@@ -124,7 +126,7 @@ void solo_print(FILE *out, const struct run *run, const struct solo_device *devi
         out,
         "Solo: %d of %d %sdevice%s failed a check%s. They rate from %s to %s GFLOP/s, with a median of %s.\n",
         overview.failed, count, run->plan->backend->vendor == GPU_VENDOR_EMULATED ? "emulated " : "",
-        count == 1 ? "" : "s", run->plan->has_tolerance ? ", of the few that --tol leaves" : "",
+        plural(count), run->plan->has_tolerance ? ", of the few that --tol leaves" : "",
         figure_fixed(overview.gflops.min, 4).text, figure_fixed(overview.gflops.max, 4).text,
         figure_fixed(overview.gflops.median, 4).text);
     fputs("This is not an HPCG rating of the machine.\n", out);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "benchmark/diagnosis/solo.h"
-#include "report/run_report.h"
+#include "report/run.h"
 
 /* Each is for the caller to release with json_decref. */
 json_t *solo_findings(const struct run *run, const struct solo_device *devices);

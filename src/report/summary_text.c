@@ -1,7 +1,7 @@
 #include "report/summary_text.h"
 
+#include "report/check_text.h"
 #include "report/figures.h"
-#include "report/verdict.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* The tables that close a run's standard output. */
 #pragma once
 
-#include "report/run_report.h"
+#include "report/run.h"
 
 #include <stdio.h>
 

@@ -11,6 +11,10 @@
 #include <thread>
 #include <utility>
 
+extern "C" {
+#include "report/run_json.h"
+}
+
 namespace
 {
 
