@@ -1,6 +1,7 @@
 #include "report/findings.h"
 
 #include "report/json_tree.h"
+#include "report/words.h"
 
 #include <string.h>
 
@@ -28,7 +29,9 @@ void findings_print(FILE *stream, const json_t *findings)
     if (json_array_size(findings) == 0)
         return;
     fputs("Findings\n", stream);
-    for (size_t i = 0; i < json_array_size(findings); i++)
-        fprintf(stream, "  - %s\n", json_string_value(json_object_get(json_array_get(findings, i), "text")));
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        const json_t *text = json_object_get(json_array_get(findings, i), "text");
+        fprintf(stream, "  - %s\n", printable(json_string_value(text)).text);
+    }
     fputc('\n', stream);
 }

@@ -1,6 +1,7 @@
 #include "report/hpcg_text.h"
 
 #include "report/figures.h"
+#include "report/words.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -245,7 +246,7 @@ static void print_final_summary(struct document *out, const struct run *run)
     section(out, "Final Summary");
     if (!result->valid) {
         if (run->cut_short)
-            text(out, "This run was cut short and is not official", run->cut_short);
+            text(out, "This run was cut short and is not official", printable(run->cut_short).text);
         else
             text(out, "HPCG result is", "INVALID.");
         text(out, "Please review the YAML file contents",

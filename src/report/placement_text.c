@@ -9,10 +9,10 @@ enum { UNFOLDED_RANKS = 16, SHOWN_RANKS_PER_NODE = 8, SHOWN_LAYOUTS = 4, SHOWN_F
 
 static void print_rank(FILE *out, const struct rank_info *rank)
 {
-    fprintf(out, "  rank %-3d %s  ", rank->rank, rank->host);
+    fprintf(out, "  rank %-3d %s  ", rank->rank, printable(rank->host).text);
     if (rank->device_index >= 0)
         fprintf(out, "GPU %d at %s  ", rank->device_index, rank->pci_address);
-    fprintf(out, "%s  CPUs %s", rank->device, rank->cpus);
+    fprintf(out, "%s  CPUs %s", printable(rank->device).text, rank->cpus);
     if (rank->numa_node >= 0)
         fprintf(out, "  NUMA node %d", rank->numa_node);
     fprintf(out, "  %d thread%s\n", rank->threads, plural(rank->threads));
@@ -40,11 +40,11 @@ static void print_layout(FILE *out, const struct layout *layout)
     for (int i = 0; i < layout->rank_count && i < SHOWN_RANKS_PER_NODE; i++)
         print_rank(out, &layout->ranks[i]);
     int hidden = layout->rank_count - SHOWN_RANKS_PER_NODE, others = layout->node_count - 1;
+    struct message host = printable(layout->ranks->host);
     if (hidden > 0)
-        fprintf(out, "  ... and %d more rank%s on %s\n", hidden, plural(hidden), layout->ranks->host);
+        fprintf(out, "  ... and %d more rank%s on %s\n", hidden, plural(hidden), host.text);
     if (others > 0)
-        fprintf(out, "  ... and %d more node%s laid out like %s\n", others, plural(others),
-                layout->ranks->host);
+        fprintf(out, "  ... and %d more node%s laid out like %s\n", others, plural(others), host.text);
 }
 
 static void print_folded(FILE *out, const struct rank_info *ranks, int rank_count)
@@ -127,7 +127,7 @@ void placement_print_warnings(FILE *out, const struct rank_info *ranks, int rank
             if (facts.items[i].kind == kind && count++ < SHOWN_FACTS) {
                 struct message text;
                 placement_describe_fact(&facts.items[i], &text);
-                fprintf(out, "rochpcg: warning: %s\n", text.text);
+                fprintf(out, "rochpcg: warning: %s\n", printable(text.text).text);
             }
         if (count > SHOWN_FACTS)
             fprintf(out, "rochpcg: warning: ... and %d more of that kind\n", count - SHOWN_FACTS);

@@ -36,9 +36,10 @@ bool result_files_write(const struct result_files *files, const json_t *result, 
     bool has_json = tree_write(result, json_path, why);
     if (has_json)
         fprintf(console, "Result: %s\n", json_path);
-    bool has_page = has_json && page_write(result, names.page, why);
+    struct message later;
+    bool has_page = page_write(result, names.page, has_json ? why : &later);
     if (has_page)
         fprintf(console, "Page: %s\n", names.page);
     unlink(names.log);
-    return has_page;
+    return has_json && has_page;
 }

@@ -15,6 +15,7 @@ struct result_files {
 bool result_files_prepare(struct result_files *files, const char *folder, const char *json_path,
                           time_t started, struct message *why);
 
-/* Writes them under names that no other run has, and says so on the console. */
+/* Writes them under names that no other run has, and says so on the console. The page holds the whole result,
+   so it is tried even if the JSON fails. */
 bool result_files_write(const struct result_files *files, const json_t *result, FILE *console,
                         struct message *why);

@@ -44,11 +44,15 @@ static void add_extra_iterations(json_t *findings, const struct result *result)
     if (result->iterations <= REFERENCE_ITERATIONS)
         return;
     struct message text;
-    message_set(&text,
-                "The reordered smoother needs %d iterations to match the reference's %d, and only those are "
-                "credited. That costs %.1f%% of the rating.",
-                result->iterations, REFERENCE_ITERATIONS,
-                100 - 100.0 * REFERENCE_ITERATIONS / result->iterations);
+    if (result->validation.outcomes[CHECK_ITERATION_COUNT] == OUTCOME_FAILED)
+        message_set(&text, "CG does not reach the tolerance in %d iterations", result->iterations);
+    else if (result->reference_iterations == 0)
+        message_set(&text, "CG needs %d iterations to reach --tol", result->iterations);
+    else
+        message_set(&text, "The reordered smoother needs %d iterations to match the reference's %d",
+                    result->iterations, result->reference_iterations);
+    message_append(&text, ", and only %d are credited. That costs %.1f%% of the rating.",
+                   REFERENCE_ITERATIONS, 100 - 100.0 * REFERENCE_ITERATIONS / result->iterations);
     findings_add(findings, "extra_iterations", NULL, 0, &text);
 }
 

@@ -43,6 +43,11 @@ static struct overview overview_of(const struct solo_device *devices, int count)
     return overview;
 }
 
+static const char *kind_of_fault(const struct solo_device *device)
+{
+    return has_failed(device) ? "failed_device" : "residuals_differ";
+}
+
 static void add_faulty_devices(json_t *findings, const struct solo_device *devices, int count)
 {
     int found = 0;
@@ -57,13 +62,12 @@ static void add_faulty_devices(json_t *findings, const struct solo_device *devic
             message_append(&text,
                            "ends %d of %d sets on another residual, though the kernels repeat bit for bit.",
                            device->stray_sets, device->sets);
-        findings_add(findings, has_failed(device) ? "failed_device" : "residuals_differ",
-                     &device->rank.info.rank, 1, &text);
+        findings_add(findings, kind_of_fault(device), &device->rank.info.rank, 1, &text);
     }
     if (found <= SPELLED_OUT_DEVICES)
         return;
     message_set(&text, "In all, %d devices compute wrongly. The JSON's solo.devices has each.", found);
-    findings_add(findings, "failed_device", NULL, 0, &text);
+    findings_add(findings, kind_of_fault(&devices[0]), NULL, 0, &text);
 }
 
 json_t *solo_findings(const struct run *run, const struct solo_device *devices)
@@ -106,18 +110,22 @@ json_t *solo_json(const struct run *run, const struct solo_device *devices)
     return root;
 }
 
+static void print_device(FILE *out, const struct run *run, const struct solo_device *device,
+                         double median_gflops)
+{
+    fprintf(out, "  %10s %9.1f%% %10s  %-8s %s\n", figure_fixed(device->rating_gflops, 4).text,
+            100 * device->rating_gflops / median_gflops, figure_fixed(device->bandwidth_gbs, 4).text,
+            outcome_of(run, device), printable(rank_name(&device->rank.info).text).text);
+}
+
 void solo_print(FILE *out, const struct run *run, const struct solo_device *devices)
 {
     int count = run->rank_count;
     struct overview overview = overview_of(devices, count);
     fprintf(out, "\nEach device by itself, worst first\n  %10s %10s %10s  %-8s %s\n", "GFLOP/s", "of median",
             "read GB/s", "checks", "rank");
-    for (const struct solo_device *device = devices; device < devices + count; device++)
-        if (device < devices + PRINTED_DEVICES)
-            fprintf(out, "  %10s %9.1f%% %10s  %-8s %s\n", figure_fixed(device->rating_gflops, 4).text,
-                    100 * device->rating_gflops / overview.gflops.median,
-                    figure_fixed(device->bandwidth_gbs, 4).text, outcome_of(run, device),
-                    rank_name(&device->rank.info).text);
+    for (int i = 0; i < count && i < PRINTED_DEVICES; i++)
+        print_device(out, run, &devices[i], overview.gflops.median);
     if (count > PRINTED_DEVICES)
         fprintf(out, "  ... and %d more, which the JSON lists\n", count - PRINTED_DEVICES);
     fputc('\n', out);

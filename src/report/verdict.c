@@ -41,8 +41,8 @@ struct message shortfall_describe(enum shortfall shortfall, const struct run *ru
         message_set(&text, "a real device (this GPU is emulated on the CPU, so its rates mean nothing)");
         break;
     case SHORTFALL_COMPLETION:
-        message_set(&text, "to reach its end (this one was cut short after %d sets: %s)",
-                    run->result->set_count, run->cut_short);
+        message_set(&text, "to reach its end (this one was cut short after %d set%s: %s)",
+                    run->result->set_count, plural(run->result->set_count), printable(run->cut_short).text);
         break;
     }
     return text;

@@ -24,7 +24,7 @@ class Findings : public testing::Test
 protected:
     Findings()
     {
-        result.iterations = 50;
+        result.iterations = result.reference_iterations = 50;
         result.total.seconds = result.charged_seconds = 100;
         result.total.moved_bytes = 80e9;
         result.bandwidth_gbs = 1;
@@ -230,6 +230,19 @@ TEST_F(Findings, EndWithSharesThatAddUp)
         "traffic than the limit assumes.");
 }
 
+TEST_F(Findings, SayWhatTheExtraIterationsWereFor)
+{
+    result.iterations = 500;
+    const std::string cost = ", and only 50 are credited. That costs 90.0% of the rating.";
+    EXPECT_EQ(lines().at(0),
+              "extra_iterations [] The reordered smoother needs 500 iterations to match the reference's 50" +
+                  cost);
+    result.reference_iterations = 0;
+    EXPECT_EQ(lines().at(0), "extra_iterations [] CG needs 500 iterations to reach --tol" + cost);
+    result.validation.outcomes[CHECK_ITERATION_COUNT] = OUTCOME_FAILED;
+    EXPECT_EQ(lines().at(0), "extra_iterations [] CG does not reach the tolerance in 500 iterations" + cost);
+}
+
 TEST_F(Findings, ShowAGainAsANegativeLoss)
 {
     result.total.moved_bytes = 120e9;
@@ -266,6 +279,20 @@ TEST_F(Findings, OfSoloDevicesFollowTheirRatingsThoughAllTookEquallyLong)
     EXPECT_EQ(
         occurrences(all[2], "slow_rank [1] Rank 1 (node0, Card at 0000:c1:00.0) is slow: it computes 25%"),
         1);
+}
+
+TEST_F(Findings, OfManySoloDevicesSpeakOfFailureOnlyIfOneFailed)
+{
+    set_rank_count(12);
+    std::vector<solo_device> devices;
+    devices.reserve(ranks.size());
+    for (const rank_result &rank : ranks)
+        devices.push_back({rank, 100, 1, 0, 50, 10, 1, CHECK_COUNT});
+    struct run made = run();
+    const std::string rest = " [] In all, 12 devices compute wrongly. The JSON's solo.devices has each.";
+    EXPECT_EQ(lines_of(solo_findings(&made, devices.data())).back(), "residuals_differ" + rest);
+    devices[0].failed_check = CHECK_SYMMETRY;
+    EXPECT_EQ(lines_of(solo_findings(&made, devices.data())).back(), "failed_device" + rest);
 }
 
 // The host has waited for 100 s, and a device did the overlapping work between these many seconds ago.

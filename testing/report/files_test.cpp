@@ -12,6 +12,7 @@
 #include <utility>
 
 extern "C" {
+#include "report/result_files.h"
 #include "report/run_json.h"
 }
 
@@ -303,6 +304,19 @@ TEST_F(Files, AreWrittenThroughALinkWhichStays)
     ASSERT_TRUE(run_write_json(&run, (folder.path + "/link").c_str(), &why));
     EXPECT_TRUE(fs::is_symlink(folder.path + "/link"));
     EXPECT_EQ(json_at(folder.path + "/target", "format"), "1");
+}
+
+TEST_F(Files, OfASoloOrNetRunKeepTheResultInThePageIfTheJsonFails)
+{
+    std::string json = folder.path + "/gone/mine.json";
+    result_files files = {folder.path.c_str(), json.c_str(), provenance.started};
+    std::shared_ptr<json_t> root(run_json(&run), json_decref);
+    testing::internal::CaptureStdout();
+    bool written = result_files_write(&files, root.get(), stdout, &why);
+    EXPECT_EQ(testing::internal::GetCapturedStdout(), "Page: " + folder.only("*") + "\n");
+    EXPECT_FALSE(written);
+    EXPECT_EQ(why.text, "cannot write " + json + ": No such file or directory");
+    EXPECT_TRUE(holds(read_file(folder.only("*.html")), R"("rating_gflops":4.0,)"));
 }
 
 TEST_F(Files, ThatCannotBeWrittenAreFoundBeforeTheRun)

@@ -2,6 +2,12 @@
 #include "report/made_up_run.hpp"
 
 #include <cmath>
+#include <utility>
+
+extern "C" {
+#include "report/placement_text.h"
+#include "report/run_findings.h"
+}
 
 namespace
 {
@@ -191,6 +197,33 @@ TEST_F(Console, SaysWhenARunIsOfficialOrEmulated)
     write();
     EXPECT_TRUE(holds(console, "VALID but not official, 4.00000 GFLOP/s on the emulated gpu back end"));
     EXPECT_TRUE(holds(console, "An official run needs a real device"));
+}
+
+TEST_F(Console, KeepsAHostsNameAsText)
+{
+    for (rank_result &rank : ranks)
+        snprintf(rank.info.host, sizeof rank.info.host, "n\x1b[2J\nx");
+    run.findings = run_findings(&run);
+    write();
+    json_decref(std::exchange(run.findings, nullptr));
+    EXPECT_TRUE(holds(console, "  - Placement: 2 of the 4 GPUs on n?[2J?x are idle"));
+
+    run.cut_short = ranks[0].info.host;
+    result.valid = false;
+    result.set_count = 1;
+    result.shortfalls = SHORTFALL_COMPLETION;
+    run_report *report = open();
+    testing::internal::CaptureStdout();
+    placement_print_map(stdout, &ranks[0].info, 1);
+    placement_print_warnings(stdout, &ranks[0].info, 1);
+    run_report_cut_short(report, &run);
+    console += testing::internal::GetCapturedStdout();
+    run_report_close(report);
+    EXPECT_TRUE(holds(console, "rank 0   n?[2J?x  GPU 0"));
+    EXPECT_TRUE(holds(console, "warning: 3 of the 4 GPUs on n?[2J?x"));
+    EXPECT_TRUE(holds(console, "cut short after 1 set: n?[2J?x)\n"));
+    EXPECT_TRUE(holds(report_text(), "is not official=n?[2J?x\n"));
+    EXPECT_FALSE(holds(console, "\x1b"));
 }
 
 class Progress : public MadeUpRun
