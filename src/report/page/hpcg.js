@@ -1,6 +1,4 @@
-// The cards of an HPCG run. Each function takes the whole result.
-
-/** @typedef {(result: Json) => Child | Child[]} Cards */
+// The cards of an HPCG run.
 
 /** @type {(hpcg: Json) => [string, Json][]} */
 const failedChecks = hpcg => Object.entries(hpcg.checks).filter(([, check]) => check.outcome === "failed");

@@ -1,0 +1,43 @@
+// Edited copies of a stored result, for the commands that read one.
+#pragma once
+
+#include "support/program.hpp"
+
+#include <functional>
+#include <gtest/gtest.h>
+#include <jansson.h>
+
+inline const std::string sample = TEST_DATA "/result-format-1.json";
+
+inline testing::AssertionResult holds(const std::string &text, const std::string &part)
+{
+    return testing::AssertionResult(occurrences(text, part) > 0) << part << "\nis not in\n"
+                                                                 << text.substr(0, 4000);
+}
+
+class StoredResult : public testing::Test
+{
+protected:
+    using Edit = std::function<void(json_t *)>;
+
+    // Writes the stored sample with these keys in place of its own, and then edited.
+    void make(
+        const std::string &name, const std::string &changes, const Edit &edit = [](json_t *) {})
+    {
+        json_t *root = json_load_file(sample.c_str(), 0, nullptr),
+               *changed = json_loads(changes.c_str(), 0, nullptr);
+        ASSERT_NE(changed, nullptr) << changes;
+        json_object_update_recursive(root, changed);
+        edit(root);
+        json_dump_file(root, (folder.path + "/" + name).c_str(), 0);
+        json_decref(root);
+        json_decref(changed);
+    }
+
+    Outcome rochpcg(const std::string &arguments) const
+    {
+        return folder.run(ROCHPCG " " + arguments);
+    }
+
+    Folder folder;
+};
