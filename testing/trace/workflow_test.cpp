@@ -308,6 +308,7 @@ TEST(Score, RefusesWhatIsNotAWholeProfile)
         {read_file(TEST_DATA "/result-format-1.json"), "not a profile"},
         {with("\"format\":1", "\"format\":2"), "format 2, from a newer rochpcg"},
         {with("\"ranks\":2", "\"ranks\":0"), "damaged"},
+        {with("\"event_seconds\":", "\"event_seconds\":1e308,\"was\":"), "damaged"},
         {with("\"parent\":0", "\"parent\":7"), "paths[1]"},
         {with("\"mean\":1", "\"mean\":-1"), "paths[0]"},
         {with("\"region\":\"rochpcg\"", "\"region\":\"a *\""), "paths[0]"},

@@ -11,7 +11,7 @@
 
 #define KIND "rochpcg profile"
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
-#define LARGEST_FIGURE 1e20
+#define LARGEST_FIGURE 1e20 /* so that sums and products of figures stay finite */
 
 static void put_path(json_t *entry, const struct call_path *path, const struct path_spreads *spreads)
 {
@@ -67,13 +67,18 @@ static struct stored_region *find_or_add_region(struct stored_profile *profile, 
     return region;
 }
 
+static bool is_figure(double value)
+{
+    return value >= 0 && value <= LARGEST_FIGURE;
+}
+
 static bool add_metrics(struct stored_region *region, json_t *entry, int ranks)
 {
     for (int metric = 0; metric < METRIC_COUNT; metric++) {
         double mean, max;
-        if (json_unpack(entry, "{s:{s:F,s:F}}", METRIC_FORMATS[metric].name, "mean", &mean, "max", &max) !=
-                0 ||
-            mean < 0 || max < 0 || mean > LARGEST_FIGURE || max > LARGEST_FIGURE)
+        const char *name = METRIC_FORMATS[metric].name;
+        if (json_unpack(entry, "{s:{s:F,s:F}}", name, "mean", &mean, "max", &max) != 0 || !is_figure(mean) ||
+            !is_figure(max))
             return false;
         region->sums[metric] += mean * ranks;
         region->maxima[metric] += max;
@@ -115,7 +120,8 @@ static bool read_tree(json_t *root, const char *file, struct stored_profile *pro
     json_t *entries;
     if (json_unpack(root, "{s:i,s:F,s:o}", "ranks", &profile->ranks, "event_seconds", &profile->event_seconds,
                     "paths", &entries) != 0 ||
-        format < 1 || profile->ranks < 1 || profile->event_seconds < 0 || json_array_size(entries) == 0)
+        format < 1 || profile->ranks < 1 || !is_figure(profile->event_seconds) ||
+        json_array_size(entries) == 0)
         return refuse(why, "%s is damaged: its format, ranks, event_seconds or paths are missing or wrong",
                       file);
 
