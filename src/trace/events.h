@@ -26,8 +26,11 @@ enum event_kind {
 struct event {
     int64_t nanoseconds; /* on the rank's own clock; never falls on one location */
     uint32_t bytes;
-    int32_t peer;      /* a rank of the whole job */
-    uint16_t region;   /* for a message, its tag */
+    int32_t peer; /* a rank of the whole job */
+    union {
+        uint16_t region;
+        uint16_t tag; /* of a message */
+    };
     uint16_t request;  /* tells apart the messages that are under way at once */
     uint16_t location; /* a thread's number, or LOCATION_GPU */
     uint8_t kind;

@@ -108,10 +108,11 @@ void record_mpi(enum event_kind kind, struct traced_message message)
     struct event event = {.nanoseconds = recording.trace.capacity > 0 ? clock_nanoseconds() : 0,
                           .bytes = message.bytes < UINT32_MAX ? (uint32_t)message.bytes : UINT32_MAX,
                           .peer = message.peer,
-                          .region =
-                              (uint16_t)(kind < EVENT_COLLECTIVE_BEGIN ? message.tag : (int)top->region),
+                          .tag = (uint16_t)message.tag,
                           .request = (uint16_t)message.request,
                           .kind = (uint8_t)kind};
+    if (kind == EVENT_COLLECTIVE_BEGIN || kind == EVENT_COLLECTIVE_END)
+        event.region = (uint16_t)top->region;
     event_buffer_add(&recording.trace, event);
 }
 

@@ -65,7 +65,7 @@ enum region_type { REGION_TYPE_USR, REGION_TYPE_MPI, REGION_TYPE_OMP, REGION_TYP
 
 struct region_info {
     const char *name; /* letters, digits and _, so no format needs to escape it */
-    const char *file; /* what a filter's file rules match; NULL if the region cannot be filtered */
+    const char *file; /* for users' file rules, so it stays if the code moves; NULL if never filtered */
     enum region_type type;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/trace/job_trace.h"
+#include "report/trace/rank_set.h"
 
 #include <stdio.h>
 

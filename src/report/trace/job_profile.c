@@ -75,15 +75,18 @@ static void merge(struct job_profile *profile, const struct call_tree *tree, int
     memory_free(merged);
 }
 
-/* On rank 0 and on the sender, a copy of the sender's tree. */
-static struct call_tree hand_over(struct call_tree tree, int sender)
+static void send_tree(struct call_tree tree)
 {
-    bool is_sender = comm_rank() == sender;
-    comm_hand_to_first(sender, &tree.count, sizeof tree.count);
-    tree.capacity = tree.count;
-    tree.paths = is_sender ? memory_duplicate(tree.paths, tree.count, sizeof *tree.paths)
-                           : memory_allocate(tree.count, sizeof *tree.paths);
-    comm_hand_to_first(sender, tree.paths, tree.count * sizeof *tree.paths);
+    comm_hand_to_first(comm_rank(), &tree.count, sizeof tree.count);
+    comm_hand_to_first(comm_rank(), tree.paths, tree.count * sizeof *tree.paths);
+}
+
+static struct call_tree receive_tree(int sender)
+{
+    int count;
+    comm_hand_to_first(sender, &count, sizeof count);
+    struct call_tree tree = {count, count, memory_allocate(count, sizeof *tree.paths)};
+    comm_hand_to_first(sender, tree.paths, count * sizeof *tree.paths);
     return tree;
 }
 
@@ -93,18 +96,19 @@ struct job_profile job_profile_gather(const struct recording *recording, const s
     struct job_profile profile = {comm_size(), comm_max(recording->event_seconds), call_tree_create(),
                                   memory_allocate(1, sizeof(struct path_spreads))};
     if (comm_rank() > 0) {
-        struct call_tree sent = hand_over(recording->profile, comm_rank());
-        call_tree_free(&sent);
+        send_tree(recording->profile);
         return profile;
     }
     print_csv_header(csv);
     for (int rank = 0; rank < profile.ranks; rank++) {
-        struct call_tree tree = hand_over(recording->profile, rank);
+        struct call_tree tree = rank == 0 ? recording->profile : receive_tree(rank);
         merge(&profile, &tree, rank);
         if (rank_set_has(listed, rank))
             print_csv_rows(&tree, rank, csv);
-        call_tree_free(&tree);
+        if (rank > 0)
+            call_tree_free(&tree);
     }
+    /* A rank that never took a path counts as 0. */
     for (int path = 0; path < profile.tree.count; path++)
         for (int metric = 0; metric < METRIC_COUNT && profile.spreads[path].ranks < profile.ranks; metric++)
             profile.spreads[path].of[metric].min = 0;
@@ -120,10 +124,9 @@ void job_profile_free(struct job_profile *profile)
 void job_profile_print(const struct job_profile *profile, FILE *out)
 {
     fprintf(out,
-            "Call-path profile of %d rank%s. min, mean and max are inclusive times over the ranks, and max "
-            "is on\n"
-            "`rank`. The other columns are means. omp_ rows are summed over threads; gpu_ rows are device "
-            "times.\n\n",
+            "Call-path profile of %d rank%s. min, mean and max are inclusive times over the ranks, "
+            "and max is on\n`rank`. The other columns are means. "
+            "omp_ rows are summed over threads; gpu_ rows are device times.\n\n",
             profile->ranks, profile->ranks == 1 ? "" : "s");
     fprintf(out, "%12s %11s %11s %11s %6s %12s %13s %13s  region\n", "visits", "min[s]", "mean[s]", "max[s]",
             "rank", "exclusive[s]", "sent[B]", "received[B]");

@@ -1,5 +1,4 @@
-/* The ranks' profiles merged into one. Rank 0 takes them in turn, so its memory does not grow with the job.
- */
+/* The ranks' profiles merged into one. Rank 0 takes them in turn, so its memory stays bounded. */
 #pragma once
 
 #include "report/trace/rank_set.h"

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/message.h"
-#include "report/trace/rank_set.h"
 #include "trace/recorder.h"
 
 struct clock_reading {

@@ -65,16 +65,14 @@ static void write_event(OTF2_EvtWriter *writer, const struct event *event)
         OTF2_EvtWriter_Leave(writer, NULL, time, event->region);
         break;
     case EVENT_SEND:
-        OTF2_EvtWriter_MpiSend(writer, NULL, time, event->peer, WORLD_COMMUNICATOR, event->region,
-                               event->bytes);
+        OTF2_EvtWriter_MpiSend(writer, NULL, time, event->peer, WORLD_COMMUNICATOR, event->tag, event->bytes);
         break;
     case EVENT_RECEIVE:
-        OTF2_EvtWriter_MpiRecv(writer, NULL, time, event->peer, WORLD_COMMUNICATOR, event->region,
-                               event->bytes);
+        OTF2_EvtWriter_MpiRecv(writer, NULL, time, event->peer, WORLD_COMMUNICATOR, event->tag, event->bytes);
         break;
     case EVENT_SEND_POSTED:
-        OTF2_EvtWriter_MpiIsend(writer, NULL, time, event->peer, WORLD_COMMUNICATOR, event->region,
-                                event->bytes, event->request);
+        OTF2_EvtWriter_MpiIsend(writer, NULL, time, event->peer, WORLD_COMMUNICATOR, event->tag, event->bytes,
+                                event->request);
         break;
     case EVENT_SEND_COMPLETE:
         OTF2_EvtWriter_MpiIsendComplete(writer, NULL, time, event->request);
@@ -83,8 +81,8 @@ static void write_event(OTF2_EvtWriter *writer, const struct event *event)
         OTF2_EvtWriter_MpiIrecvRequest(writer, NULL, time, event->request);
         break;
     case EVENT_RECEIVE_COMPLETE:
-        OTF2_EvtWriter_MpiIrecv(writer, NULL, time, event->peer, WORLD_COMMUNICATOR, event->region,
-                                event->bytes, event->request);
+        OTF2_EvtWriter_MpiIrecv(writer, NULL, time, event->peer, WORLD_COMMUNICATOR, event->tag, event->bytes,
+                                event->request);
         break;
     case EVENT_COLLECTIVE_BEGIN:
         OTF2_EvtWriter_MpiCollectiveBegin(writer, NULL, time);

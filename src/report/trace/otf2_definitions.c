@@ -1,6 +1,8 @@
 #include "report/trace/otf2_definitions.h"
 
 #include "backend/backend.h"
+#include "base/memory.h"
+#include "comm/comm.h"
 
 #include <jansson.h>
 #include <stdio.h>
