@@ -16,7 +16,7 @@ struct link_costs link_costs_of(const struct link *link);
 void histogram_add(struct cost_histogram *histogram, const struct link *link);
 
 /* The typical cost is the lower median within a node, and the lower tercile between nodes. So of two
- * directions the better one sets the standard. */
+   directions the better one sets the standard. */
 struct link_class histogram_class(const struct cost_histogram *histogram, bool same_node);
 
 /* A link's cost over the most that is tolerated. Above 1 is slow. */

@@ -7,9 +7,8 @@
 struct link_survey network_survey_links(const struct network_settings *settings, enum buffer_kind kind,
                                         double seconds);
 
-/* Sweeps the pair asked for, or else rank 0 with a rank of its node and with one of another. Returns how
- * many.
- */
+/* Sweeps the pair asked for, or else rank 0 with a rank of another node and with one of its own. Returns the
+   number of sweeps. */
 int network_sweep(const struct network_settings *settings, enum buffer_kind kind, double seconds,
                   struct sweep sweeps[2]);
 

@@ -2,6 +2,7 @@
 #include "network/rma.h"
 
 #include "base/clock.h"
+#include "network/buffer.h"
 #include "network/network.h"
 #include "network/payload.h"
 #include "network/refusal.h"
@@ -89,6 +90,7 @@ static void check(void *context)
         epoch->begin(context);
 }
 
+/* No row spreads over more than 4 times its bytes, or a slot for each rank. */
 static void wipe(struct rma *rma)
 {
     size_t used = (size_t)rma->bytes * (rma->size > 4 ? rma->size : 4);

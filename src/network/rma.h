@@ -68,7 +68,7 @@ enum rma_roles {
     TARGET_IS_TIMED,
     TAKING_TURNS, /* there and back, so half of the time is reported */
     BOTH_AT_ONCE,
-    ALL_RANKS,
+    ALL_RANKS, /* whose steps go by the rank, not by is_origin and is_target */
 };
 
 /* One row of the result for each of its epochs and sizes. */

@@ -1,4 +1,4 @@
-/* The ways to synchronize, what their calls cost, and what windows cost. */
+/* The ways to synchronize, and what their calls cost. */
 #include "network/rma.h"
 
 #define LATE_SECONDS 200e-6
@@ -156,35 +156,5 @@ const struct rma_measurement rma_synchronization[] = {
     {"lock", LOCK, .timed = rma_open, .after = rma_close},
     {"unlock", LOCK, {8}, rma_open_and_transfer, rma_close, .check = rma_check_transfer},
     {"flush", FLUSH, {8}, rma_open_and_transfer, rma_close, .check = rma_check_transfer},
-    {0},
-};
-
-static void create_window(void *context)
-{
-    struct rma *rma = context;
-    if (MPI_Win_create(rma->incoming, rma->bytes, 1, MPI_INFO_NULL, rma->comm, &rma->spare_window) !=
-        MPI_SUCCESS)
-        rma->spare_window = MPI_WIN_NULL;
-}
-
-static void allocate_window(void *context)
-{
-    struct rma *rma = context;
-    void *base;
-    if (MPI_Win_allocate(rma->bytes, 1, MPI_INFO_NULL, rma->comm, &base, &rma->spare_window) != MPI_SUCCESS)
-        rma->spare_window = MPI_WIN_NULL;
-}
-
-static void free_window(void *context)
-{
-    struct rma *rma = context;
-    if (rma->spare_window != MPI_WIN_NULL)
-        MPI_Win_free(&rma->spare_window);
-}
-
-const struct rma_measurement rma_windows[] = {
-    {"create", NO_EPOCH, {65536}, .timed = create_window, .after = free_window},
-    {"allocate", NO_EPOCH, {65536}, .timed = allocate_window, .after = free_window},
-    {"free", NO_EPOCH, {65536}, .before = allocate_window, .timed = free_window},
     {0},
 };

@@ -1,15 +1,14 @@
 #include "network/sampling.h"
 
 #include "base/clock.h"
+#include "machine/system_file.h"
 #include "network/sampling_rule.h"
 #include "trace/trace.h"
 
-#include <fcntl.h>
 #include <math.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define WARM_UP_SHARE 0.15
 #define AMPLE_PERIOD_SECONDS 2e-3
@@ -25,7 +24,7 @@ struct block {
 struct sampler {
     const struct team *team;
     const struct operation *operation;
-    double clock_cost, clock_offset;
+    double clock_cost_seconds, clock_offset_seconds;
     double *usec; /* of the samples that started on time */
     int count;
     int late_blocks; /* in which most starts were late */
@@ -53,13 +52,9 @@ static double clock_cost_seconds(void)
 /* How long this thread has been ready to run without running; 0 if the kernel does not say. */
 static double queued_seconds(void)
 {
-    char text[96] = "", *rest;
-    int file = open("/proc/thread-self/schedstat", O_RDONLY);
-    if (file < 0)
-        return 0;
-    ssize_t length = read(file, text, sizeof text - 1);
-    close(file);
-    return length > 0 && (rest = strchr(text, ' ')) ? 1e-9 * strtod(rest, NULL) : 0;
+    char text[96] = "";
+    system_file_text("/proc/thread-self", "schedstat", "", text, sizeof text);
+    return 1e-9 * strtod(text + strcspn(text, " "), NULL); /* the second figure */
 }
 
 static void take_step(step_function *step, void *context)
@@ -78,7 +73,7 @@ void operation_run_once(const struct operation *operation)
 /* Returns false if the instant had passed. */
 static bool wait_for_start(const struct sampler *sampler, double instant)
 {
-    double own_instant = instant - sampler->clock_offset, now;
+    double own_instant = instant - sampler->clock_offset_seconds, now;
     while ((now = clock_seconds()) < own_instant)
         if (sampler->team->settings->shares_core)
             sched_yield();
@@ -95,7 +90,7 @@ static double time_once(struct sampler *sampler, int repeats, double instant, do
     int64_t start = clock_nanoseconds();
     for (int i = 0; i < repeats; i++)
         operation->timed(operation->context);
-    double seconds = 1e-9 * (double)(clock_nanoseconds() - start) - sampler->clock_cost;
+    double seconds = 1e-9 * (double)(clock_nanoseconds() - start) - sampler->clock_cost_seconds;
     take_step(operation->after, operation->context);
     sampler->operations += repeats;
     return 1e6 * fmax(seconds, 1e-9) / repeats;
@@ -155,7 +150,7 @@ static int batch_size(const struct sampler *sampler, double each_seconds)
     const struct operation *operation = sampler->operation;
     if (operation->before || operation->after || sampler->team->partner == EVERYONE)
         return 1;
-    return (int)fmax(1, ceil(CLOCK_READS_PER_SAMPLE * sampler->clock_cost / each_seconds));
+    return (int)fmax(1, ceil(CLOCK_READS_PER_SAMPLE * sampler->clock_cost_seconds / each_seconds));
 }
 
 static void take_samples(struct sampler *sampler, double each_seconds, double end)
@@ -190,8 +185,8 @@ struct samples sample(const struct team *team, const struct operation *operation
     struct sampler sampler = {.team = team,
                               .operation = operation,
                               .keeps_late = team->settings->shares_core,
-                              .clock_cost = clock_cost_seconds(),
-                              .clock_offset = team->partner == EVERYONE ? clock_offset_seconds() : 0,
+                              .clock_cost_seconds = clock_cost_seconds(),
+                              .clock_offset_seconds = team->partner == EVERYONE ? clock_offset_seconds() : 0,
                               .usec = memory_allocate(team->settings->rule.greatest, sizeof(double))};
     take_samples(&sampler, warm_up(&sampler, WARM_UP_SHARE * seconds), end);
     struct samples samples = {.usec = sampler.count ? statistics_of(sampler.usec, sampler.count)

@@ -1,4 +1,4 @@
-/* The one sampling engine. */
+/* Times an operation again and again. Every measurement but noise takes its samples here. */
 #pragma once
 
 #include "base/statistics.h"

@@ -1,6 +1,7 @@
 #include "network/transfers.h"
 
 #include "base/clock.h"
+#include "network/results.h"
 #include "trace/trace.h"
 
 static void send_one(struct channel *channel)
