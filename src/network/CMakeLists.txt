@@ -2,7 +2,7 @@ target_sources(rochpcg_core PRIVATE
     link_judge.c noise.c noise_judge.c remedies.c sampling_rule.c schedule.c size_axis.c)
 if(HPCG_MPI)
     target_sources(rochpcg_core PRIVATE
-        buffer.c halo.c halo_exchange.c link_survey.c payload.c refusal.c ring.c
+        buffer.c halo.c halo_exchange.c link_meter.c link_survey.c link_suspects.c payload.c refusal.c ring.c
         rma.c rma_atomics.c rma_behaviour.c rma_datatypes.c rma_epochs.c rma_patterns.c rma_transfers.c rma_windows.c
         sampling.c sweep.c team.c timings.c transfers.c)
 else()

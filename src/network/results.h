@@ -39,7 +39,8 @@ struct slow_link {
     bool slow_back; /* the other direction is slow by its own figures too */
 };
 
-enum { MAX_WORST_LINKS = 16 };
+/* A larger job has only its worst links printed, or stored. */
+enum { MAX_PRINTED_RANKS = 16, MAX_STORED_RANKS = 256, MAX_WORST_LINKS = 16 };
 
 struct link_survey {
     int64_t measured, possible;   /* ordered pairs */

@@ -112,7 +112,7 @@ struct schedule schedule_plan(const int grid[3], enum pairing pairing, double se
     plan.steps = plan.serial ? (int64_t)circle * (ranks / 2) : plan.neighbour_rounds + plan.rounds;
     plan.sure_steps = (int64_t)fmin((double)plan.steps, affordable_steps);
     plan.large_bytes = large_bytes_for(seconds / (double)plan.sure_steps);
-    plan.stored_links = ranks <= MAX_STORED_RANKS ? ranks * (ranks - 1) : MAX_WORST_LINKS;
-    plan.printed_links = ranks <= MAX_PRINTED_RANKS ? plan.stored_links : MAX_WORST_LINKS;
+    plan.stores_all = ranks <= MAX_STORED_RANKS;
+    plan.prints_all = ranks <= MAX_PRINTED_RANKS;
     return plan;
 }

@@ -3,7 +3,7 @@
 
 #include "network/settings.h"
 
-enum { MAX_PRINTED_RANKS = 16, MAX_STORED_RANKS = 256, NO_PARTNER = -1 };
+enum { NO_PARTNER = -1 };
 
 struct schedule {
     int ranks, grid[3];
@@ -11,10 +11,10 @@ struct schedule {
     int neighbour_rounds; /* these come first, if not all pairs will be reached */
     int rounds;           /* of a round-robin tournament, in a seeded order */
     int stride;
-    int64_t steps;                   /* of the whole schedule. Time may run out before its end */
-    int64_t sure_steps;              /* that the time should hold */
-    size_t large_bytes;              /* that a step has time for */
-    int stored_links, printed_links; /* at most, on rank 0 */
+    int64_t steps;               /* of the whole schedule. Time may run out before its end */
+    int64_t sure_steps;          /* that the time should hold */
+    size_t large_bytes;          /* that a step has time for */
+    bool stores_all, prints_all; /* links, or else only the worst */
 };
 
 struct schedule schedule_plan(const int grid[3], enum pairing pairing, double seconds);

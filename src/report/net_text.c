@@ -1,6 +1,5 @@
 #include "report/net_text.h"
 
-#include "network/schedule.h"
 #include "report/figures.h"
 #include "report/net_json.h"
 

@@ -1,4 +1,4 @@
-add_suite(network_test SOURCES network_test.cpp)
+add_suite(network_test SOURCES network_test.cpp RANKS 1)
 add_suite(net_command_test SOURCES command_test.cpp)
 add_dependencies(net_command_test rochpcg-emulated)
 

@@ -1,4 +1,5 @@
-// The network suite's pure parts: the schedule, the sampling rule, the size axis, the judges and the CSV.
+// What needs no second rank: the schedule, the sampling rule, the size axis, the judges, remedies and the
+// CSV.
 #include "support/program.hpp"
 
 #include <gtest/gtest.h>
@@ -10,6 +11,7 @@
 
 extern "C" {
 #include "network/link_judge.h"
+#include "network/link_suspects.h"
 #include "network/noise_judge.h"
 #include "network/remedies.h"
 #include "network/sampling_rule.h"
@@ -112,24 +114,23 @@ TEST(Schedule, StaysBoundedForAHundredThousandRanks)
     const schedule plan = plan_for(100000, PAIRING_ALL, 4);
     EXPECT_EQ(memory_use().peak_bytes, peak_before);
     EXPECT_EQ(plan.sure_steps, 200);
-    EXPECT_EQ(plan.stored_links, 16);
-    EXPECT_EQ(plan.printed_links, 16);
+    EXPECT_FALSE(plan.stores_all || plan.prints_all);
     EXPECT_EQ(plan.large_bytes, 1U << 20);
     for (const int64_t step : {int64_t{0}, int64_t{25}, plan.sure_steps, plan.steps - 1})
         for (int rank = 0; rank < plan.ranks; rank += 7) {
             const int partner = schedule_partner(&plan, step, rank);
             ASSERT_TRUE(partner == NO_PARTNER || schedule_partner(&plan, step, partner) == rank);
         }
-    EXPECT_LT(plan_for(256, PAIRING_ALL, 4).stored_links * sizeof(Link), 20U << 20);
+    EXPECT_LT(sizeof(Link) * MAX_STORED_RANKS * MAX_STORED_RANKS, 20U << 20);
     EXPECT_LT(sizeof(cost_histogram) + sizeof(link_survey), 100000U);
 }
 
 TEST(Schedule, PrintsUpTo16RanksStoresUpTo256AndShrinksTheLargeMessage)
 {
-    EXPECT_EQ(plan_for(16, PAIRING_ALL, 8).printed_links, 240);
-    EXPECT_EQ(plan_for(17, PAIRING_ALL, 8).printed_links, 16);
-    EXPECT_EQ(plan_for(256, PAIRING_ALL, 8).stored_links, 256 * 255);
-    EXPECT_EQ(plan_for(257, PAIRING_ALL, 8).stored_links, 16);
+    EXPECT_TRUE(plan_for(16, PAIRING_ALL, 8).prints_all);
+    EXPECT_FALSE(plan_for(17, PAIRING_ALL, 8).prints_all);
+    EXPECT_TRUE(plan_for(256, PAIRING_ALL, 8).stores_all);
+    EXPECT_FALSE(plan_for(257, PAIRING_ALL, 8).stores_all);
     EXPECT_EQ(plan_for(2, PAIRING_ALL, 8).large_bytes, 127401984U);
     EXPECT_EQ(plan_for(2, PAIRING_ALL, 1e-3).large_bytes, 256U << 10);
 }
@@ -282,6 +283,24 @@ TEST(LinkJudge, NamesAPairOnceAndInTheDirectionToBlame)
     EXPECT_EQ(blame({slow(2, 5, 1, false, false), slow(5, 2, 1, false, false), slow(2, 6, 1, true, false)}),
               "2?5 2>6 ");
 }
+
+#ifdef MPIEXEC
+TEST(LinkSuspects, ALargeJobKeepsItsWorstLinksFromTheWorstDown)
+{
+    std::vector<Link> links;
+    for (int i = 0; i < 40; i++) {
+        links.push_back(link_of(0.2, 3 + i * 7 % 40, 100));
+        links.back().to = i * 7 % 40;
+    }
+    link_survey survey = {};
+    survey.classes[0].typical = {{0.2, 2, 100.0 / large_bytes}};
+    suspects_keep_worst(&survey, {links.data(), 40}, false);
+    ASSERT_EQ(survey.link_count, 16);
+    for (int place = 0; place < 16; place++)
+        EXPECT_EQ(survey.links[place].to, 39 - place);
+    memory_free(survey.links);
+}
+#endif
 
 std::vector<int> noisy_ranks(const std::vector<double> &lost, noise &judged)
 {

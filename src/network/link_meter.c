@@ -1,0 +1,56 @@
+#include "network/link_meter.h"
+
+enum { FIRST_PROBE_BYTES = 64 << 10, LEAST_LARGE_SENDS = 8 };
+
+struct link_meter link_meter_create(const struct network_settings *settings, enum buffer_kind kind,
+                                    size_t large_bytes)
+{
+    return (struct link_meter){.settings = settings,
+                               .channel = channel_create(settings, kind, large_bytes + SMALL_MESSAGE_BYTES),
+                               .large_bytes = large_bytes,
+                               .node = node_leader()};
+}
+
+void link_meter_destroy(struct link_meter *meter)
+{
+    channel_destroy(&meter->channel);
+}
+
+/* On a very slow link one message of the planned size could hold up the job, so the size works its way up. */
+static size_t affordable_bytes(struct link_meter *meter, double seconds)
+{
+    if (meter->settings->link_bytes)
+        return meter->large_bytes;
+    double limit = seconds / (4 * LEAST_LARGE_SENDS);
+    for (size_t bytes = FIRST_PROBE_BYTES; bytes < meter->large_bytes; bytes *= 4)
+        /* A first try may pay for connecting or for registering memory. */
+        for (int tries = 1; channel_probe(&meter->channel, TRANSFER_CONFIRMED, bytes) > limit; tries++)
+            if (tries == 2)
+                return bytes;
+    return meter->large_bytes;
+}
+
+struct link link_meter_measure(struct link_meter *meter, int from, int to, double seconds)
+{
+    struct channel *channel = &meter->channel;
+    channel->team = team_of_pair(meter->settings, from, to);
+    team_share(&channel->team, &seconds, 1);
+    struct link link = {.from = from, .to = to};
+    struct samples samples[FIGURE_COUNT];
+    samples[FIGURE_ONE_WAY] = channel_sample(channel, TRANSFER_ONE_WAY, SMALL_MESSAGE_BYTES, 0.2 * seconds);
+    samples[FIGURE_SEND] = channel_sample(channel, TRANSFER_SEND, SMALL_MESSAGE_BYTES, 0.1 * seconds);
+    link.large_bytes = affordable_bytes(meter, 0.6 * seconds);
+    samples[FIGURE_LARGE] = channel_sample(channel, TRANSFER_SEND, link.large_bytes, 0.6 * seconds);
+
+    /* Each figure's wait for a processor, and then the node. */
+    double own[FIGURE_COUNT + 1] = {[FIGURE_COUNT] = meter->node}, partners[FIGURE_COUNT + 1];
+    for (int figure = 0; figure < FIGURE_COUNT; figure++)
+        own[figure] = samples[figure].queued_usec;
+    team_swap(&channel->team, own, partners, FIGURE_COUNT + 1);
+    for (int figure = 0; figure < FIGURE_COUNT; figure++) {
+        link.usec[figure] = samples[figure].usec;
+        link.queued_usec[figure] = own[figure] + partners[figure];
+    }
+    link.same_node = partners[FIGURE_COUNT] == meter->node;
+    return link;
+}
