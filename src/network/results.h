@@ -83,7 +83,7 @@ struct timing {
 };
 
 struct timings {
-    int from, to; /* the pair, for rows that need only two ranks */
+    int from, to; /* the pair of the one-sided table; both 0 in the halo's */
     int count;
     struct timing *rows; /* for memory_free */
 };

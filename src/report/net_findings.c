@@ -57,6 +57,7 @@ void net_findings_links(const struct run *run, enum buffer_kind kind, const stru
 {
     for (int i = 0; i < survey->slow_count; i++)
         add_slow_link(run, kind, &survey->slow[i]);
+    /* If every link that was tested again proved sound, the rest are likely to be so too. */
     if (!survey->more_suspects || survey->slow_count == 0)
         return;
     struct message text;
@@ -73,9 +74,8 @@ void net_findings_corruption(const struct run *run, const char *part, const stru
     int from = corruption->from, to = corruption->to;
     struct message text;
     message_set(&text,
-                "Data arrived corrupted in %s: %" PRId64
-                " payload%s, such as %zu bytes from rank %d on %s to rank "
-                "%d on %s. Trust no result from this machine until that is mended.",
+                "Data arrived corrupted in %s: %" PRId64 " payload%s, such as %zu bytes from rank %d on %s "
+                "to rank %d on %s. Trust no result from this machine until that is mended.",
                 part, corruption->count, corruption->count > 1 ? "s" : "", corruption->bytes, from,
                 host_of(run, from), to, host_of(run, to));
     findings_add(run->findings, "corrupted_payload", (int[]){from, to}, 2, &text);

@@ -11,7 +11,7 @@
 struct net_report {
     struct run *run;
     FILE *stream;
-    bool brief; /* after an HPCG run: a summary of the sweep in place of its table */
+    bool brief; /* after an HPCG run: only every fourth size of the sweep is printed */
 };
 
 /* The heading, and the findings about placement. */

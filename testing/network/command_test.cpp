@@ -107,7 +107,10 @@ TEST(Net, ACleanRunOfAnOddCountFillsEverySectionAndBlamesNoLink)
                      "--between=2,1 p2p sweep halo rma");
     ASSERT_EQ(job.outcome.exit_code, 0) << job.outcome.out << job.outcome.err;
     EXPECT_TRUE(named(job.result, "slow_link").empty()) << job.outcome.out;
-    EXPECT_EQ(pairs_of(job.result["latency"]).size(), 6U);
+    std::vector<Ranks> order;
+    for (const Json &row : job.result["latency"].items())
+        order.push_back({row["from"].number(), row["to"].number()});
+    EXPECT_EQ(order, (std::vector<Ranks>{{0, 1}, {0, 2}, {1, 0}, {1, 2}, {2, 0}, {2, 1}}));
     for (const Json &row : job.result["p2p"].items()) {
         EXPECT_EQ(row["bytes"].number(), 65536);
         EXPECT_EQ(row["planned_bytes"].number(), 65536);
@@ -120,7 +123,9 @@ TEST(Net, ACleanRunOfAnOddCountFillsEverySectionAndBlamesNoLink)
 
     // The middle rank of three sends two faces.
     EXPECT_EQ(job.result["halo"].items().size(), 25U);
-    for (const Json &row : rows_with(job.result["halo"], "name", "level 1 with work")) {
+    const std::vector<Json> overlapped = rows_with(job.result["halo"], "name", "level 1 with work");
+    EXPECT_EQ(overlapped.size(), 3U);
+    for (const Json &row : overlapped) {
         EXPECT_EQ(row["bytes"].number(), 2 * 8 * 8 * 8);
         EXPECT_GT(row["time_usec"].number(), 0.9 * row["work_usec"].number());
     }
@@ -169,7 +174,8 @@ TEST(Net, ARefusedWindowSkipsRowsWithTheReason)
     EXPECT_GE(occurrences(job.outcome.out, "   - "), 17) << "one sample has no error\n" << job.outcome.out;
     for (const Json &row : job.result["halo"].items())
         EXPECT_EQ(row.has("skipped"), row["sync"].text() == "one-sided");
-    for (const Json &row : rows_with(job.result["rma"], "group", "transfers"))
+    EXPECT_EQ(texts_of(job.result["rma"], "group").size(), 8U);
+    for (const Json &row : job.result["rma"].items())
         EXPECT_EQ(occurrences(row["skipped"].text(), "the MPI library refused a window"), 1);
 }
 
