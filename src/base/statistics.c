@@ -46,6 +46,16 @@ struct statistics statistics_of(const double *samples, size_t count)
     return result;
 }
 
+struct statistics statistics_scaled(struct statistics figures, double factor)
+{
+    double *linear[] = {&figures.mean,   &figures.error, &figures.min,
+                        &figures.median, &figures.p99,   &figures.max};
+    for (size_t i = 0; i < sizeof linear / sizeof *linear; i++)
+        *linear[i] *= factor;
+    figures.variance *= factor * factor;
+    return figures;
+}
+
 struct typical typical_of(const double *samples, size_t count)
 {
     double median = statistics_of(samples, count).median;

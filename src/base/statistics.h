@@ -14,6 +14,9 @@ struct statistics {
 /* All zero for no samples. A NaN among them gives a NaN mean and variance. */
 struct statistics statistics_of(const double *samples, size_t count);
 
+/* Of the same samples, each times a positive factor. */
+struct statistics statistics_scaled(struct statistics figures, double factor);
+
 /* What outliers do not move: the median, and the median distance from it, scaled to be the standard deviation
    of normal samples. */
 struct typical {

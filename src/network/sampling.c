@@ -197,13 +197,3 @@ struct samples sample(const struct team *team, const struct operation *operation
     trace_leave_opaque(was_tracing);
     return samples;
 }
-
-struct statistics statistics_scaled(struct statistics figures, double factor)
-{
-    double *linear[] = {&figures.mean,   &figures.error, &figures.min,
-                        &figures.median, &figures.p99,   &figures.max};
-    for (size_t i = 0; i < sizeof linear / sizeof *linear; i++)
-        *linear[i] *= factor;
-    figures.variance *= factor * factor;
-    return figures;
-}

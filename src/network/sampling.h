@@ -26,7 +26,5 @@ struct samples sample(const struct team *team, const struct operation *operation
 /* Untimed, and without the check. */
 void operation_run_once(const struct operation *operation);
 
-struct statistics statistics_scaled(struct statistics figures, double factor);
-
 /* Keeps the processor busy without calling MPI. */
 void compute_for(double seconds);
