@@ -88,13 +88,12 @@ static void close_one_sided(struct halo *halo)
 {
     MPI_Group_free(&halo->neighbours);
     MPI_Win_free(&halo->window);
-    halo->exposed.host = NULL;
 }
 
 const struct halo_method halo_methods[HALO_METHOD_COUNT] = {
-    {"two-sided", open_two_sided, start_two_sided, finish_two_sided, close_two_sided},
-    {"neighbourhood", open_collective, start_collective, finish_collective, close_collective},
-    {"one-sided", open_one_sided, start_one_sided, finish_one_sided, close_one_sided},
+    {"two-sided", false, open_two_sided, start_two_sided, finish_two_sided, close_two_sided},
+    {"neighbourhood", false, open_collective, start_collective, finish_collective, close_collective},
+    {"one-sided", true, open_one_sided, start_one_sided, finish_one_sided, close_one_sided},
 };
 
 void halo_exchange(void *context)
@@ -110,7 +109,7 @@ void halo_check(void *context)
 {
     const struct halo *halo = context;
     for (int i = 0; i < halo->peers->count; i++)
-        buffer_check(halo->exposed.host ? &halo->exposed : &halo->incoming,
+        buffer_check(halo->method->has_window ? &halo->exposed : &halo->incoming,
                      sizeof(double) * halo->peers->offsets[i], sizeof(double) * halo->counts[i],
                      halo->peers->ranks[i]);
 }

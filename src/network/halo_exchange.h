@@ -32,6 +32,7 @@ struct halo {
 /* open and close are collective. What the library refused to open is not closed. */
 struct halo_method {
     const char *name;
+    bool has_window; /* in which the values arrive */
     void (*open)(struct halo *halo);
     void (*start)(struct halo *halo);
     void (*finish)(struct halo *halo);

@@ -179,6 +179,15 @@ TEST(Net, ARefusedWindowSkipsRowsWithTheReason)
         EXPECT_EQ(occurrences(row["skipped"].text(), "the MPI library refused a window"), 1);
 }
 
+TEST(Net, AWindowThatOneRankIsRefusedSpoilsNoOtherMethod)
+{
+    const Job job(2, "net halo --net-time=100 --max-samples=1 --nx=16", "lone_window 1");
+    EXPECT_TRUE(named(job.result, "corrupted_payload").empty()) << job.outcome.out;
+    EXPECT_EQ(job.result["halo"].items().size(), 25U);
+    for (const Json &row : job.result["halo"].items())
+        EXPECT_EQ(row.has("skipped"), row["sync"].text() == "one-sided");
+}
+
 TEST(Net, TheProgressTestTellsSharedMemoryFromMessages)
 {
     const std::string arguments = "net rma --net-time=100 --max-samples=5";

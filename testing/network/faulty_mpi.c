@@ -3,7 +3,8 @@
      corrupt   each of those sends and Puts of `amount` bytes has its last bit flipped
      hang, crash, error, terminate   the first of those sends of `amount` bytes does that
      timer     rank `from` loses `amount` microseconds in every `to`
-     windows   MPI_Win_allocate is refused */
+     windows   MPI_Win_allocate is refused
+     lone_window   the same, but on rank `from` only */
 #include <mpi.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -99,8 +100,11 @@ int MPI_Put(const void *origin_addr, int origin_count, MPI_Datatype origin_datat
 
 int MPI_Win_allocate(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr, MPI_Win *win)
 {
-    if (!is_fault("windows"))
-        return PMPI_Win_allocate(size, disp_unit, info, comm, baseptr, win);
+    if (!is_fault("windows")) {
+        int status = PMPI_Win_allocate(size, disp_unit, info, comm, baseptr, win);
+        if (!is_fault("lone_window") || own_rank != from)
+            return status;
+    }
     PMPI_Comm_call_errhandler(comm, MPI_ERR_WIN);
     return MPI_ERR_WIN;
 }
