@@ -1,62 +1,50 @@
 #include "cli/dat_lines.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
-struct dat_line dat_lines_begin(const char *bytes, const char *end)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define BLANKS " \t\v\f"
+#define LINE_ENDS "\r\n"
+
+struct dat_line dat_lines_begin(const char *text)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    bool marked = end - bytes >= 3 && memcmp(bytes, byte_order_mark, 3) == 0;
-    return (struct dat_line){.next = bytes + (marked ? 3 : 0), .end = end};
+    size_t length = strlen(BYTE_ORDER_MARK);
+    return (struct dat_line){.next = text + (strncmp(text, BYTE_ORDER_MARK, length) == 0 ? length : 0)};
 }
 
-static bool read_integer(const char *word, const char *end, int64_t *value)
+/* False once a word is no value. */
+static bool take_word(struct dat_line *line, const char *word, size_t length)
 {
-    const char *digit = word + (*word == '-' || *word == '+');
-    if (digit == end)
-        return false;
-    int64_t magnitude = 0;
-    for (; digit < end; digit++) {
-        if (!isdigit((unsigned char)*digit))
-            return false;
-        if (magnitude < INT64_C(100000000000000000))
-            magnitude = 10 * magnitude + (*digit - '0');
-    }
-    *value = *word == '-' ? -magnitude : magnitude;
-    return true;
-}
-
-static void take_word(struct dat_line *line, const char *word, const char *end)
-{
-    int64_t value;
-    if (read_integer(word, end, &value)) {
+    char *end;
+    long long value = strtoll(word, &end, 10);
+    if (end == word + length) {
         if (line->value_count < 3)
             line->values[line->value_count] = value;
         line->value_count++;
-        return;
+        return true;
     }
-    for (int i = 0; word + i < end && i + 1 < (int)sizeof line->word; i++)
+    for (size_t i = 0; i < length && i + 1 < sizeof line->word; i++)
         line->word[i] = (char)(isprint((unsigned char)word[i]) ? word[i] : '?');
+    return false;
 }
 
 bool dat_line_next(struct dat_line *line)
 {
-    const char *at = line->next, *end = line->end;
-    if (at == end)
+    const char *at = line->next;
+    if (!*at)
         return false;
-    *line = (struct dat_line){.number = line->number + 1, .end = end};
-    while (at < end && *at != '\n' && *at != '\r') {
-        const char *word = at;
-        while (at < end && !isspace((unsigned char)*at))
-            at++;
-        if (at == word)
-            at++;
-        else if (!line->word[0])
-            take_word(line, word, at);
+    *line = (struct dat_line){.number = line->number + 1};
+    for (;;) {
+        at += strspn(at, BLANKS);
+        size_t length = strcspn(at, BLANKS LINE_ENDS);
+        if (length == 0 || !take_word(line, at, length))
+            break;
+        at += length;
     }
-    if (end - at >= 2 && at[0] == '\r' && at[1] == '\n')
-        at++;
-    line->next = at < end ? at + 1 : end;
+    at += strcspn(at, LINE_ENDS);
+    line->next = at + (strncmp(at, "\r\n", 2) == 0 ? 2 : *at != '\0');
     return true;
 }
 

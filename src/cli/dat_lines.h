@@ -2,18 +2,17 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
 
 struct dat_line {
     int number; /* from 1; 0 before the first line */
     int value_count;
-    int64_t values[3]; /* the first of them; one of more than 18 digits is cut to that many */
-    char word[32];     /* the first that is no value, with ? for each unprintable byte; or "" */
-    const char *next, *end;
+    long long values[3]; /* the first of them; one that is too long becomes the type's limit */
+    char word[32];       /* the first that is no value, with ? for each unprintable byte; or "" */
+    const char *next;
 };
 
 /* The place before the first line. */
-struct dat_line dat_lines_begin(const char *bytes, const char *end);
+struct dat_line dat_lines_begin(const char *text);
 
 /* Moves to the next line, whatever ends it: LF, CR LF or CR. False at the end of the file. */
 bool dat_line_next(struct dat_line *line);

@@ -1,11 +1,9 @@
 #include "cli/hpcg_dat.h"
 
-#include "base/memory.h"
 #include "cli/dat_lines.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -31,8 +29,9 @@ static struct dat_line before_line(const struct reader *reader, int number)
 /* Values out of range stay so, for check_ranges. */
 static struct dat_value value_of(const struct dat_line *line, int index)
 {
-    int64_t value = line->values[index];
-    return (struct dat_value){llabs(value) > MAX_DAT_VALUE ? MAX_DAT_VALUE + 1 : (int)value, line->number};
+    long long value = line->values[index];
+    bool is_huge = value < -MAX_DAT_VALUE || value > MAX_DAT_VALUE;
+    return (struct dat_value){is_huge ? MAX_DAT_VALUE + 1 : (int)value, line->number};
 }
 
 /* One line of three values, or three lines of one. Changes nothing if that is not what follows. */
@@ -163,7 +162,10 @@ bool hpcg_dat_parse(const char *name, const char *bytes, size_t length, struct h
     if (memchr(bytes, '\0', length))
         return refuse(why, "%s is binary or UTF-16. Save it as plain text (ASCII or UTF-8)", name);
 
-    struct reader reader = {name, dat_lines_begin(bytes, bytes + length), dat, warnings, why};
+    char text[MAX_DAT_BYTES + 1];
+    memcpy(text, bytes, length);
+    text[length] = '\0';
+    struct reader reader = {name, dat_lines_begin(text), dat, warnings, why};
     for (int first_line = HEADER_LINES + 1; first_line >= 1; first_line--) {
         struct dat_line place = before_line(&reader, first_line);
         if (!take_triple(&place, dat->size))
@@ -182,11 +184,10 @@ bool hpcg_dat_read(const char *path, struct hpcg_dat *dat, struct warnings *warn
     FILE *file = fopen(path, "rb");
     if (!file)
         return refuse(why, "cannot read %s: %s", path, strerror(errno));
-    char *bytes = memory_allocate(MAX_DAT_BYTES + 1, 1);
-    size_t length = fread(bytes, 1, MAX_DAT_BYTES + 1, file);
+    char bytes[MAX_DAT_BYTES + 1];
+    size_t length = fread(bytes, 1, sizeof bytes, file);
     bool ok = ferror(file) ? refuse(why, "cannot read %s: %s", path, strerror(errno))
                            : hpcg_dat_parse(path, bytes, length, dat, warnings, why);
-    memory_free(bytes);
     fclose(file);
     return ok;
 }

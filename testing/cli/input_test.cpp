@@ -108,6 +108,7 @@ TEST(HpcgDat, NamesTheLineAndCauseOfWhatItCannotRead)
              {"32 24 16\n1 1 2\n", "the runtime must follow, but line 4 has three values"},
              {"32 24 4294967312\n45\n", "f, line 3: the size is not in the range"},
              {"32 24 16\n18446744073709551661\n", "f, line 4: the runtime is not in the range"},
+             {"32 24 16\n-18446744073709551661\n", "f, line 4: the runtime is not in the range"},
              {"32 24 16\n45\n1 -1 2\n", "f, line 5: the process grid is negative"},
              {std::string("3\0002\000", 4), "binary or UTF-16"},
              {"32 24 16\n" + std::string(MAX_DAT_BYTES, '\n'), "longer than the limit of 65536 bytes"},
