@@ -24,7 +24,7 @@ int command_fails(int exit_code, const struct message *why)
     return exit_code;
 }
 
-static const struct command *find_command(const char *word)
+const struct command *command_named(const char *word)
 {
     for (const struct command *const *command = commands; *command; command++)
         if (strcmp((*command)->name, word) == 0)
@@ -103,7 +103,7 @@ int commands_dispatch(int argc, char **argv)
 {
     tree_fault_without_memory();
     const char *first_word = argc > 1 ? argv[1] : "";
-    const struct command *command = find_command(first_word);
+    const struct command *command = command_named(first_word);
     struct command_line line;
     struct message why = {""};
     bool parsed = command_line_parse(command, argc, argv, &line, &why);

@@ -9,6 +9,9 @@ extern const struct command net_command;
 extern const struct command report_command;
 extern const struct command compare_command;
 
+/* The benchmark itself, if the word names no other. */
+const struct command *command_named(const char *word);
+
 /* Runs the command that the arguments name, and returns the exit code. */
 int commands_dispatch(int argc, char **argv);
 

@@ -1,12 +1,13 @@
 /* The input is a command line without the program's name, in words that tabs or spaces divide. */
 #include "cli/commands.h"
 #include "cli/layout.h"
+#include "cli/net_options.h"
 #include "cli/run_options.h"
 #include "target.h"
 
 #include <string.h>
 
-static bool plan(struct command_line *line, struct message *why)
+static bool plan_benchmark(struct command_line *line, struct message *why)
 {
     struct hpcg_dat no_file = {0};
     struct request request;
@@ -23,6 +24,23 @@ static bool plan(struct command_line *line, struct message *why)
     return true;
 }
 
+static bool plan_measurements(const struct command_line *line, struct message *why)
+{
+    double seconds[PART_COUNT];
+    struct net_session session = {.settings = {.rule = {.least = 100, .greatest = 10000},
+                                               .least_bytes = 1,
+                                               .greatest_bytes = 1 << 20,
+                                               .memory_bytes = 1e8},
+                                  .kind_count = 1};
+    if (!net_options_choose_parts(line, seconds, why) || !net_options_apply(line, &session, why))
+        return false;
+    const struct network_settings *settings = &session.settings;
+    require(settings->rule.least <= settings->rule.greatest &&
+                settings->least_bytes <= settings->greatest_bytes,
+            "no range is empty");
+    return true;
+}
+
 static void parse(const struct command *command, int argc, char *const *argv)
 {
     struct command_line line;
@@ -32,25 +50,20 @@ static void parse(const struct command *command, int argc, char *const *argv)
         require(value->spec->kind < OPTION_INTEGER || value->spec->kind == OPTION_INTEGER_LIST ||
                     (value->number >= value->spec->min && value->number <= value->spec->max),
                 "a number lies in its range");
-    ok = ok && (command != &run_command || plan(&line, &why));
+    ok = ok && (command != &run_command || plan_benchmark(&line, &why)) &&
+         (command != &net_command || plan_measurements(&line, &why));
     require(ok || why.text[0], "a refusal has a reason");
     accepted_inputs += ok;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const struct command *const named[] = {&net_command, &score_command, &report_command,
-                                                  &compare_command};
     char *text = strndup((const char *)data, size), *argv[MAX_ARGUMENTS + 2] = {"rochpcg"};
     int argc = 1;
     /* Each word has a block of its own, so that the sanitizer sees a read past its end. */
     for (char *rest = text; rest && argc <= MAX_ARGUMENTS;)
         argv[argc++] = strdup(strsep(&rest, " \t"));
-    const struct command *command = &run_command;
-    for (size_t i = 0; i < 4; i++)
-        if (argc > 1 && strcmp(argv[1], named[i]->name) == 0)
-            command = named[i];
-    parse(command, argc, argv);
+    parse(command_named(argv[1]), argc, argv);
     while (argc > 1)
         free(argv[--argc]);
     free(text);
