@@ -1,8 +1,9 @@
 target_sources(rochpcg_core PRIVATE
-    command_line.c commands.c dat_lines.c forecast.c hpcg_dat.c launch.c layout.c option_value.c planning.c
-    request.c run_command.c run_options.c site.c site_placement.c sizing.c spelling.c warnings.c)
-target_sources(rochpcg_core PRIVATE
-    experiment.c experiment_folder.c experiment_settings.c filter_file.c score_command.c)
-target_sources(rochpcg_core PRIVATE net_after_run.c net_command.c net_options.c net_session.c)
-target_sources(rochpcg_core PRIVATE compare_command.c report_command.c solo_run.c)
-target_sources(rochpcg_core PRIVATE cut_short.c guard.c stall.c)
+    commands.c compare_command.c net_command.c report_command.c run_command.c score_command.c
+    launch.c net_after_run.c net_options.c net_session.c site.c site_placement.c solo_run.c
+    experiment/experiment.c experiment/experiment_folder.c experiment/experiment_settings.c
+    experiment/filter_file.c
+    guard/cut_short.c guard/guard.c guard/stall.c
+    options/command_line.c options/option_value.c options/spelling.c options/warnings.c
+    planning/dat_lines.c planning/forecast.c planning/hpcg_dat.c planning/layout.c planning/planning.c
+    planning/request.c planning/run_options.c planning/sizing.c)

@@ -2,10 +2,10 @@
 
 #include "backend/backend.h"
 #include "base/exit_code.h"
-#include "cli/experiment.h"
-#include "cli/guard.h"
+#include "cli/experiment/experiment.h"
+#include "cli/guard/guard.h"
 #include "cli/launch.h"
-#include "cli/spelling.h"
+#include "cli/options/spelling.h"
 #include "machine/provenance.h"
 #include "report/json_tree.h"
 

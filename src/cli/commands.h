@@ -1,7 +1,7 @@
 /* The program's commands, and what they share: --help, --version, starting MPI and saying an error once. */
 #pragma once
 
-#include "cli/command_line.h"
+#include "cli/options/command_line.h"
 
 extern const struct command run_command;
 extern const struct command score_command;

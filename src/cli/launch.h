@@ -1,7 +1,7 @@
 /* Mistakes in how a job was started. */
 #pragma once
 
-#include "cli/command_line.h"
+#include "cli/options/command_line.h"
 
 /* What the launcher says. Read it before MPI starts, which may change the environment. */
 struct launch {

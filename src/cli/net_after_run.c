@@ -1,7 +1,7 @@
 #include "cli/net_after_run.h"
 
 #include "base/exit_code.h"
-#include "cli/guard.h"
+#include "cli/guard/guard.h"
 #include "cli/net_options.h"
 
 #include <math.h>

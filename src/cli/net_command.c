@@ -1,7 +1,7 @@
 /* The net command: network measurements alone. */
 #include "base/exit_code.h"
 #include "cli/commands.h"
-#include "cli/guard.h"
+#include "cli/guard/guard.h"
 #include "cli/net_options.h"
 
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "cli/net_options.h"
 
-#include "cli/guard.h"
-#include "cli/layout.h"
-#include "cli/run_options.h"
-#include "cli/spelling.h"
+#include "cli/guard/guard.h"
+#include "cli/options/spelling.h"
+#include "cli/planning/layout.h"
+#include "cli/planning/run_options.h"
 #include "problem/process_grid.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "cli/net_session.h"
 
 #include "base/clock.h"
-#include "cli/guard.h"
+#include "cli/guard/guard.h"
 #include "network/network.h"
 #include "trace/trace.h"
 

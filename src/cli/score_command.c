@@ -2,7 +2,7 @@
 #include "base/exit_code.h"
 #include "base/memory.h"
 #include "cli/commands.h"
-#include "cli/filter_file.h"
+#include "cli/experiment/filter_file.h"
 #include "report/output_file.h"
 #include "report/trace/score.h"
 

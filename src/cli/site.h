@@ -3,7 +3,7 @@
 #pragma once
 
 #include "backend/registry.h"
-#include "cli/command_line.h"
+#include "cli/options/command_line.h"
 #include "machine/host_memory.h"
 #include "machine/provenance.h"
 #include "machine/rank_info.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/registry.h"
-#include "cli/command_line.h"
+#include "cli/options/command_line.h"
 #include "machine/rank_info.h"
 
 /* `devices` is --dev. Binds the rank, describes it in `info`, and counts the ranks on its GPU. Collective. */

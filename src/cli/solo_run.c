@@ -3,7 +3,7 @@
 #include "base/exit_code.h"
 #include "benchmark/benchmark.h"
 #include "cli/commands.h"
-#include "cli/guard.h"
+#include "cli/guard/guard.h"
 #include "report/progress_text.h"
 #include "report/result_files.h"
 #include "report/solo_report.h"

@@ -2,8 +2,8 @@
    layout.h. */
 #pragma once
 
-#include "cli/command_line.h"
-#include "cli/hpcg_dat.h"
+#include "cli/options/command_line.h"
+#include "cli/planning/hpcg_dat.h"
 #include "report/plan_text.h"
 
 struct request {

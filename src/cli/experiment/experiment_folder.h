@@ -1,7 +1,7 @@
 /* The folder that receives a profile or a trace. Nothing in an existing one is ever replaced or removed. */
 #pragma once
 
-#include "cli/filter_file.h"
+#include "cli/experiment/filter_file.h"
 
 #include <limits.h>
 

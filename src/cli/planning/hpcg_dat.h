@@ -1,7 +1,7 @@
 /* Reads hpcg.dat: two lines of free text, the size, the runtime, and optionally the process grid. */
 #pragma once
 
-#include "cli/warnings.h"
+#include "cli/options/warnings.h"
 
 #include <stddef.h>
 

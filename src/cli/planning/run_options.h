@@ -1,7 +1,7 @@
 /* The options of the HPCG command. */
 #pragma once
 
-#include "cli/command_line.h"
+#include "cli/options/command_line.h"
 
 enum { MAX_RANKS = 10000000, MAX_RUNTIME_SECONDS = 10000000 };
 

@@ -1,10 +1,10 @@
-#include "cli/experiment.h"
+#include "cli/experiment/experiment.h"
 
 #include "base/exit_code.h"
 #include "base/memory.h"
 #include "cli/commands.h"
-#include "cli/experiment_folder.h"
-#include "cli/experiment_settings.h"
+#include "cli/experiment/experiment_folder.h"
+#include "cli/experiment/experiment_settings.h"
 #include "comm/comm.h"
 #include "report/output_file.h"
 #include "report/trace/chrome_trace.h"

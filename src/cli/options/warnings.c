@@ -1,4 +1,4 @@
-#include "cli/warnings.h"
+#include "cli/options/warnings.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
-#include "cli/hpcg_dat.h"
+#include "cli/planning/hpcg_dat.h"
 
-#include "cli/dat_lines.h"
+#include "cli/planning/dat_lines.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
-#include "cli/sizing.h"
+#include "cli/planning/sizing.h"
 
 #include "benchmark/plan.h"
-#include "cli/layout.h"
+#include "cli/planning/layout.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
-#include "cli/forecast.h"
+#include "cli/planning/forecast.h"
 
 #include "benchmark/result.h"
-#include "cli/sizing.h"
+#include "cli/planning/sizing.h"
 
 #include <math.h>
 

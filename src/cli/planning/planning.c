@@ -1,9 +1,9 @@
-#include "cli/planning.h"
+#include "cli/planning/planning.h"
 
-#include "cli/forecast.h"
-#include "cli/layout.h"
-#include "cli/run_options.h"
-#include "cli/sizing.h"
+#include "cli/planning/forecast.h"
+#include "cli/planning/layout.h"
+#include "cli/planning/run_options.h"
+#include "cli/planning/sizing.h"
 #include "machine/provenance.h"
 
 #include <math.h>

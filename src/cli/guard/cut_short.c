@@ -1,7 +1,7 @@
-#include "cli/cut_short.h"
+#include "cli/guard/cut_short.h"
 
 #include "benchmark/timed_sets.h"
-#include "cli/guard.h"
+#include "cli/guard/guard.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
-#include "cli/experiment_folder.h"
+#include "cli/experiment/experiment_folder.h"
 
-#include "cli/experiment_settings.h"
+#include "cli/experiment/experiment_settings.h"
 #include "report/output_file.h"
 
 #include <dirent.h>

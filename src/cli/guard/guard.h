@@ -4,7 +4,7 @@
    results, and ends the job. */
 #pragma once
 
-#include "cli/command_line.h"
+#include "cli/options/command_line.h"
 
 extern const struct option_spec guard_options[];
 

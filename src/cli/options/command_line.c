@@ -1,7 +1,7 @@
-#include "cli/command_line.h"
+#include "cli/options/command_line.h"
 
 #include "base/fault.h"
-#include "cli/spelling.h"
+#include "cli/options/spelling.h"
 
 #include <ctype.h>
 #include <string.h>

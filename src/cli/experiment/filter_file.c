@@ -1,4 +1,4 @@
-#include "cli/filter_file.h"
+#include "cli/experiment/filter_file.h"
 
 #include <errno.h>
 #include <stdio.h>

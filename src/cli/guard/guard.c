@@ -1,9 +1,9 @@
-#include "cli/guard.h"
+#include "cli/guard/guard.h"
 
 #include "base/clock.h"
 #include "base/exit_code.h"
 #include "base/fault.h"
-#include "cli/stall.h"
+#include "cli/guard/stall.h"
 #include "comm/comm.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
-#include "cli/run_options.h"
+#include "cli/planning/run_options.h"
 
-#include "cli/guard.h"
-#include "cli/hpcg_dat.h"
+#include "cli/guard/guard.h"
 #include "cli/net_after_run.h"
+#include "cli/planning/hpcg_dat.h"
 #include "cli/site.h"
 
 static const struct option_spec problem_options[] = {

@@ -1,4 +1,4 @@
-#include "cli/dat_lines.h"
+#include "cli/planning/dat_lines.h"
 
 #include <ctype.h>
 #include <stdlib.h>

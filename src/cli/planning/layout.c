@@ -1,6 +1,6 @@
-#include "cli/layout.h"
+#include "cli/planning/layout.h"
 
-#include "cli/run_options.h"
+#include "cli/planning/run_options.h"
 #include "problem/process_grid.h"
 
 #include <string.h>

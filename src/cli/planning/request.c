@@ -1,6 +1,6 @@
-#include "cli/request.h"
+#include "cli/planning/request.h"
 
-#include "cli/run_options.h"
+#include "cli/planning/run_options.h"
 
 #include <errno.h>
 #include <math.h>

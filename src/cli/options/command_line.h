@@ -1,8 +1,8 @@
 /* A command's table of options, which drives parsing, suggestions and --help. Parsing is a pure function. */
 #pragma once
 
-#include "cli/option_value.h"
-#include "cli/warnings.h"
+#include "cli/options/option_value.h"
+#include "cli/options/warnings.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* HPCG's rules for the local size and the process grid, with the nearest legal values in each refusal. */
 #pragma once
 
-#include "cli/request.h"
+#include "cli/planning/request.h"
 
 enum { SIDE_STEP = 8, LEAST_SIDE = 16 };
 

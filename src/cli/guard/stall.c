@@ -1,4 +1,4 @@
-#include "cli/stall.h"
+#include "cli/guard/stall.h"
 
 #include "base/clock.h"
 #include "comm/comm.h"

@@ -1,7 +1,7 @@
-#include "cli/experiment_settings.h"
+#include "cli/experiment/experiment_settings.h"
 
-#include "cli/option_value.h"
-#include "cli/spelling.h"
+#include "cli/options/option_value.h"
+#include "cli/options/spelling.h"
 
 #include <ctype.h>
 #include <stdlib.h>
