@@ -1,11 +1,11 @@
 #include "base/fault.h"
 
+#include "base/abrupt_exit.h"
 #include "base/exit_code.h"
 #include "base/message.h"
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 static fault_handler *current_handler;
 
@@ -28,7 +28,6 @@ void fault(const char *format, ...)
     if (current_handler)
         current_handler(cause.text);
     else
-        fprintf(stderr, "rochpcg: %s\n", cause.text);
-    /* Other threads may be running, so exit handlers are not safe. */
-    _Exit(EXIT_CODE_FAULT);
+        message_print(&cause);
+    abrupt_exit(EXIT_CODE_FAULT);
 }

@@ -21,6 +21,11 @@ void message_append(struct message *message, const char *format, ...)
     va_end(arguments);
 }
 
+void message_print(const struct message *message)
+{
+    fprintf(stderr, "rochpcg: %s\n", message->text);
+}
+
 bool refuse(struct message *why, const char *format, ...)
 {
     va_list arguments;

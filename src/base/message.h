@@ -10,5 +10,8 @@ struct message {
 void message_set(struct message *message, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void message_append(struct message *message, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* As one line on stderr, after the program's name. */
+void message_print(const struct message *message);
+
 /* Sets the message and returns false, for `return refuse(why, ...)`. */
 bool refuse(struct message *why, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -20,7 +20,7 @@ static const struct command *const commands[] = {&run_command,    &net_command, 
 int command_fails(int exit_code, const struct message *why)
 {
     if (comm_rank() == 0)
-        fprintf(stderr, "rochpcg: %s\n", why->text);
+        message_print(why);
     return exit_code;
 }
 

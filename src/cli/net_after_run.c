@@ -1,7 +1,7 @@
 #include "cli/net_after_run.h"
 
 #include "base/exit_code.h"
-#include "cli/guard/guard.h"
+#include "cli/guard/deadline.h"
 #include "cli/net_options.h"
 
 #include <math.h>
@@ -53,19 +53,19 @@ int sweep_links_after_run(const struct command_line *line, const struct site *si
     run->network = json_object();
 
     struct unfinished unfinished = {report, &session.report};
-    guard_start(ceil(fmax(allowed.number, LIMIT_SECONDS)),
-                &(struct rescue){conclude_without_sweep, &unfinished, exit_code});
+    deadline_begin(ceil(fmax(allowed.number, LIMIT_SECONDS)),
+                   (struct rescue){conclude_without_sweep, &unfinished, exit_code});
     double noise_seconds = NOISE_SHARE * seconds >= LEAST_NOISE_SECONDS ? NOISE_SHARE * seconds : 0;
     net_session_measure(&session, PART_P2P, P2P_SHARE * (seconds - noise_seconds));
     net_session_measure(&session, PART_SWEEP, (1 - P2P_SHARE) * (seconds - noise_seconds));
     if (noise_seconds > 0)
         net_session_measure(&session, PART_NOISE, noise_seconds);
-    guard_stop();
+    deadline_end();
 
-    guard_hold();
+    rescue_hold();
     if (report)
         run_report_replace_json(report, run);
-    guard_release();
+    rescue_release();
     json_decref(run->network);
     run->network = NULL;
     return session.corrupted ? EXIT_CODE_INVALID : exit_code;

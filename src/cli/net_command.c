@@ -1,7 +1,7 @@
 /* The net command: network measurements alone. */
 #include "base/exit_code.h"
 #include "cli/commands.h"
-#include "cli/guard/guard.h"
+#include "cli/guard/deadline.h"
 #include "cli/net_options.h"
 
 #include <string.h>
@@ -24,7 +24,7 @@ static void save_unfinished(void *context, const struct message *why)
     message_set(&what, "The measurement %s", net_part_name(net->part));
     net_report_unfinished(&net->session.report, what.text, why);
     if (!net_report_finish(&net->session.report, &net->files, &unwritten))
-        fprintf(stderr, "rochpcg: %s\n", unwritten.text);
+        message_print(&unwritten);
     fprintf(stderr, "rochpcg: %s did not finish: %s\n", net_part_name(net->part), why->text);
 }
 
@@ -37,18 +37,18 @@ static void measure_parts(struct net_run *net, const double seconds[PART_COUNT])
         if (seconds[part] == 0)
             continue;
         bool is_left_out = comm_size() < net_part_least_ranks(part);
-        guard_hold();
+        rescue_hold();
         net->part = part;
-        guard_set_rescue(save_unfinished, net); /* for a signal between the parts */
+        rescue_set(save_unfinished, net); /* for a signal between the parts */
         if (is_left_out)
             net_report_left_out(&net->session.report, net_part_name(part));
-        guard_release();
+        rescue_release();
         if (is_left_out)
             continue;
-        guard_start(HANG_FACTOR * seconds[net->part] + HANG_SECONDS + fixed_seconds,
-                    &(struct rescue){save_unfinished, net, EXIT_CODE_FAULT});
+        deadline_begin(HANG_FACTOR * seconds[net->part] + HANG_SECONDS + fixed_seconds,
+                       (struct rescue){save_unfinished, net, EXIT_CODE_FAULT});
         net_session_measure(&net->session, net->part, seconds[net->part]);
-        guard_stop();
+        deadline_end();
     }
 }
 
@@ -79,10 +79,10 @@ static int run_on_device(const struct command_line *line, const struct site *sit
     site_print_placement(site);
 
     measure_parts(&net, seconds);
-    guard_hold();
+    rescue_hold();
     bool written = comm_rank() > 0 || net_report_finish(&net.session.report, &net.files, &why);
-    guard_set_rescue(NULL, NULL);
-    guard_release();
+    rescue_set(NULL, NULL);
+    rescue_release();
     written = comm_agree(written, &why);
     json_decref(run.network);
     json_decref(run.findings);

@@ -1,7 +1,7 @@
 #include "cli/net_session.h"
 
 #include "base/clock.h"
-#include "cli/guard/guard.h"
+#include "cli/guard/rescue.h"
 #include "network/network.h"
 #include "trace/trace.h"
 
@@ -15,9 +15,9 @@ static void show_progress(double share_done)
     if (clock_seconds() < last_progress + PROGRESS_SECONDS || share_done >= 1)
         return;
     last_progress = clock_seconds();
-    guard_hold();
+    rescue_hold();
     net_report_progress(running_part, share_done);
-    guard_release();
+    rescue_release();
 }
 
 struct net_session net_session_begin(const struct site *site, struct device *device, struct run *run)
@@ -44,14 +44,14 @@ struct net_session net_session_begin(const struct site *site, struct device *dev
 static bool begin_report(void)
 {
     if (comm_rank() == 0)
-        guard_hold();
+        rescue_hold();
     return comm_rank() == 0;
 }
 
 static void end_report(void)
 {
     fflush(stdout);
-    guard_release();
+    rescue_release();
 }
 
 static void run_p2p(struct net_session *session, enum buffer_kind kind, double seconds)

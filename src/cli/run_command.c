@@ -3,7 +3,7 @@
 #include "benchmark/benchmark.h"
 #include "cli/commands.h"
 #include "cli/guard/cut_short.h"
-#include "cli/guard/guard.h"
+#include "cli/guard/rescue.h"
 #include "cli/launch.h"
 #include "cli/net_after_run.h"
 #include "cli/planning/planning.h"
@@ -43,19 +43,19 @@ static void conclude_early(void *context, const struct message *why)
 static bool write_finished(struct reported_run *finished, struct message *why)
 {
     finished->run.findings = run_findings(&finished->run);
-    guard_hold();
+    rescue_hold();
     bool written = run_report_write(finished->report, &finished->run, why);
-    guard_set_rescue(conclude_early, finished);
-    guard_release();
+    rescue_set(conclude_early, finished);
+    rescue_release();
     return written;
 }
 
 static void conclude(const struct reported_run *finished)
 {
-    guard_hold();
+    rescue_hold();
     run_report_conclude(finished->report, &finished->run);
-    guard_set_rescue(NULL, NULL);
-    guard_release();
+    rescue_set(NULL, NULL);
+    rescue_release();
 }
 
 /* Only rank 0 has a report. */

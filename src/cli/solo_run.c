@@ -3,7 +3,7 @@
 #include "base/exit_code.h"
 #include "benchmark/benchmark.h"
 #include "cli/commands.h"
-#include "cli/guard/guard.h"
+#include "cli/guard/rescue.h"
 #include "report/progress_text.h"
 #include "report/result_files.h"
 #include "report/solo_report.h"
@@ -33,9 +33,9 @@ static bool report(struct run run, struct solo_device *devices, struct result_fi
     run.findings = solo_findings(&run, devices);
     solo_print(stdout, &run, devices);
     json_t *result = solo_json(&run, devices);
-    guard_hold();
+    rescue_hold();
     bool written = result_files_write(files, result, stdout, why);
-    guard_release();
+    rescue_release();
     json_decref(result);
     json_decref(run.findings);
     memory_free(ranks);

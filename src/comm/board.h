@@ -19,7 +19,7 @@ struct board_slot {
     _Alignas(128) int rank;
     _Atomic int64_t pulse_nanoseconds; /* when its watcher last ran; 0 for a rank that is not on the board */
     sem_t woken;                       /* wakes its watcher */
-    atomic_int event;                  /* why it is giving up; set after `why` */
+    atomic_int alert;                  /* why it is giving up; set after `why` */
     struct message why;
 };
 

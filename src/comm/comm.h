@@ -11,7 +11,9 @@
 void comm_start(void);
 void comm_stop(void);
 
-/* Ends every rank, whatever it is doing, and has the launcher return this code. */
+/* Ends every rank, whatever it is doing, and has the launcher return this code. Any thread may call this, but
+   only the main one the collective functions. If MPI fails to abort, this rank exits, for the launcher to
+   see. */
 void comm_abort(int exit_code) __attribute__((noreturn));
 
 int comm_rank(void);

@@ -1,5 +1,6 @@
 #include "comm/comm.h"
 
+#include "base/abrupt_exit.h"
 #include "base/exit_code.h"
 #include "base/fault.h"
 #include "comm/board.h"
@@ -9,8 +10,9 @@
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+
+enum { ABORT_SECONDS = 5 };
 
 struct place {
     MPI_Comm comm;
@@ -21,10 +23,14 @@ static struct place world = {.size = 1}, node = {.size = 1}, self;
 static const struct place *group = &world;
 static char host_name[MPI_MAX_PROCESSOR_NAME] = "this host";
 
+/* MPI_THREAD_FUNNELED does not allow this call from another thread, but the main one may be stuck for good.
+   MPI_THREAD_MULTIPLE would put locks into every timed call. So the call is tried, and not relied on. */
 void comm_abort(int exit_code)
 {
+    abrupt_exit_after(ABORT_SECONDS, exit_code);
+    abrupt_exit_remove_draft();
     MPI_Abort(MPI_COMM_WORLD, exit_code);
-    _Exit(exit_code);
+    abrupt_exit(exit_code);
 }
 
 static void abort_job(const char *cause)

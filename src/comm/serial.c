@@ -2,9 +2,9 @@
 #include "comm/comm.h"
 #include "comm/exchange.h"
 
+#include "base/abrupt_exit.h"
 #include "base/memory.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 
@@ -19,7 +19,7 @@ void comm_stop(void) {}
 
 void comm_abort(int exit_code)
 {
-    _Exit(exit_code);
+    abrupt_exit(exit_code);
 }
 
 int comm_rank(void)

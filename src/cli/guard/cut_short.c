@@ -1,7 +1,7 @@
 #include "cli/guard/cut_short.h"
 
 #include "benchmark/timed_sets.h"
-#include "cli/guard/guard.h"
+#include "cli/guard/rescue.h"
 
 #include <math.h>
 
@@ -11,14 +11,14 @@ static void save_progress(void *context, const struct progress *progress)
     struct cut_short *state = context;
     const struct result *live = state->live->run.result;
     struct observer shown = run_report_observer(state->live->report);
-    guard_hold();
+    rescue_hold();
     if (progress->kind == PROGRESS_SET)
         result_add_set(&state->saved, live->sets[progress->number]);
     struct timed_set *sets = state->saved.sets;
     state->saved = *live;
     state->saved.sets = sets;
     shown.notify(shown.context, progress);
-    guard_release();
+    rescue_release();
 }
 
 /* These need the other ranks. */
@@ -51,9 +51,9 @@ struct observer cut_short_prepare(struct cut_short *state, const struct reported
                                   struct rank_result *ranks)
 {
     *state = (struct cut_short){.live = live, .ranks = ranks};
-    guard_hold();
-    guard_set_rescue(write_saved, state);
-    guard_release();
+    rescue_hold();
+    rescue_set(write_saved, state);
+    rescue_release();
     return (struct observer){save_progress, state};
 }
 

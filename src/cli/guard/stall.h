@@ -1,19 +1,21 @@
 /* Reads from the node's board whether its ranks have stalled, and whom they wait for. */
 #pragma once
 
-#include "comm/board.h"
+#include "base/message.h"
 
-/* Changes whenever a rank of the node ends an operation, or begins or ends a wait. */
-unsigned stall_node_steps(void);
+void stall_set_limit(double seconds);
+
+/* For the watcher. Raises the alert once no rank of the node has ended an operation, or begun or ended a
+   wait, for as long as the limit. An excused tick counts as progress. */
+void stall_count_tick(bool is_excused);
 
 struct stall {
-    const struct board_slot *awaited; /* NULL if it is not on this node's board */
-    const struct board_slot *speaker; /* the first rank that can still tell of it */
+    bool names_awaited_rank; /* false if that is not on this node's board */
+    bool is_ours_to_tell;    /* this is the node's first rank that still runs */
     bool first_rank_is_silent;
 };
 
-/* A rank is silent if its watcher has not run for `silent_seconds`. Appends what is known to `why`. */
-struct stall stall_explain(double silent_seconds, struct message *why);
+struct stall stall_explain(struct message *why);
 
-/* The same, where the ranks do not note their waits: appends only a silent rank. */
-void stall_name_silent_rank(double silent_seconds, struct message *why);
+/* Appends a rank of the node whose watcher no longer runs, if there is one. */
+void stall_name_silent_rank(struct message *why);

@@ -1,0 +1,14 @@
+/* Ends the process while other threads may be running or holding locks, so with no exit handlers. */
+#pragma once
+
+/* Safe in a signal handler. */
+void abrupt_exit(int exit_code) __attribute__((noreturn));
+
+/* Does so after that time, for last steps that may never return. A later call replaces the earlier one. */
+void abrupt_exit_after(unsigned seconds, int exit_code);
+
+/* Names the one half-written file that an abrupt exit must not leave behind; NULL for none. */
+void abrupt_exit_set_draft(const char *path);
+
+/* For when other code is about to end the process. */
+void abrupt_exit_remove_draft(void);
