@@ -31,13 +31,11 @@ void abrupt_exit_after(unsigned seconds, int exit_code)
     alarm(seconds);
 }
 
-void abrupt_exit_set_draft(const char *path)
+void abrupt_exit_removes(const char *draft_path)
 {
     has_draft = false;
-    if (path) {
-        snprintf(draft, sizeof draft, "%s", path);
-        has_draft = true;
-    }
+    snprintf(draft, sizeof draft, "%s", draft_path);
+    has_draft = true;
 }
 
 void abrupt_exit_remove_draft(void)

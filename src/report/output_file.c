@@ -1,5 +1,6 @@
 #include "report/output_file.h"
 
+#include "base/abrupt_exit.h"
 #include "base/clock.h"
 
 #include <errno.h>
@@ -42,10 +43,12 @@ static FILE *open_draft(struct output_file *file)
     int folder_length = slash ? (int)(slash - file->path) + 1 : 0;
     int length = snprintf(file->draft, sizeof file->draft, "%.*s.rochpcg-%d-%" PRId64, folder_length,
                           file->path, (int)getpid(), clock_nanoseconds());
-    if (length < (int)sizeof file->draft)
-        return fopen(file->draft, "wx");
-    errno = ENAMETOOLONG;
-    return NULL;
+    if (length >= (int)sizeof file->draft) {
+        errno = ENAMETOOLONG;
+        return NULL;
+    }
+    abrupt_exit_removes(file->draft);
+    return fopen(file->draft, "wx");
 }
 
 bool output_file_begin(struct output_file *file, const char *path, struct message *why)

@@ -34,12 +34,6 @@ Outcome succeed(const std::string &command, const Folder &folder = Folder())
     return outcome;
 }
 
-// Two ranks, each with a command of its own.
-std::string pair(const std::string &first, const std::string &second)
-{
-    return launcher(2).substr(0, launcher(2).rfind(" -n")) + " -n 1 " + first + " : -n 1 " + second;
-}
-
 std::string spelled(const Json &numbers)
 {
     std::string text;
@@ -224,10 +218,10 @@ protected:
 
 TEST_F(TwoRanks, MustBeGivenTheSameValues)
 {
-    expect_refusal(pair(emulated + "16 16 16 5", emulated + "16 16 16 6"),
+    expect_refusal(launch_pair(emulated + "16 16 16 5", emulated + "16 16 16 6"),
                    {"rank 0 has --rt=5", "rank 1 has --rt=6"});
-    expect_refusal(pair(emulated + "16 16 16", emulated + "16 16 24"), {"conflicting sizes"});
-    expect_refusal(pair(emulated + "16", emulated + "16 --typo"), {"--typo"});
+    expect_refusal(launch_pair(emulated + "16 16 16", emulated + "16 16 24"), {"conflicting sizes"});
+    expect_refusal(launch_pair(emulated + "16", emulated + "16 --typo"), {"--typo"});
     expect_refusal(launcher(2) + emulated + "16 --dry-run --ranks=4", {"without a launcher"});
 }
 
@@ -235,13 +229,14 @@ TEST_F(TwoRanks, MayBeGivenTheirOwnSlabsDepth)
 {
     std::string slabs = emulated + "--dry-run --nx=16 --ny=16 --npz=2 --pz=1 --zl=16 --zu=32 ";
     EXPECT_HOLDS(succeed(launcher(2) + slabs).out, "Global size   16 x 16 x 48");
-    EXPECT_HOLDS(succeed(pair(slabs + "--nz=16", slabs + "--nz=32")).out, "Global size   16 x 16 x 48");
-    expect_refusal(pair(slabs + "--nz=32", slabs + "--nz=16"), {"rank 0 was given nz = 32"});
+    EXPECT_HOLDS(succeed(launch_pair(slabs + "--nz=16", slabs + "--nz=32")).out,
+                 "Global size   16 x 16 x 48");
+    expect_refusal(launch_pair(slabs + "--nz=32", slabs + "--nz=16"), {"rank 0 was given nz = 32"});
 }
 
 TEST_F(TwoRanks, MustAllFindAGpuOrNone)
 {
-    expect_refusal(pair("env TEST_GPUS=1:64 " + listed + "16", listed + "16"),
+    expect_refusal(launch_pair("env TEST_GPUS=1:64 " + listed + "16", listed + "16"),
                    {"different back ends", "rank 1"});
 }
 
@@ -263,7 +258,7 @@ TEST_F(TwoRanks, WithAGpuEachAreSizedForTheSmaller)
     std::string command = listed + "--dry-run --mem=50% --dev=0 --json=plan.json";
     Folder folder;
     Outcome outcome =
-        succeed(pair("env TEST_GPUS=1:8192 " + command, "env TEST_GPUS=2:1024 " + command), folder);
+        succeed(launch_pair("env TEST_GPUS=1:8192 " + command, "env TEST_GPUS=2:1024 " + command), folder);
     EXPECT_LACKS(outcome.err, "GPU");
     EXPECT_NEAR(Json::load(folder.only("plan.json"))["plan"]["bytes_per_rank"].number() / (1 << 30), 0.53,
                 0.03);

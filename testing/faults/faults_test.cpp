@@ -24,6 +24,8 @@ struct Job {
     const Outcome outcome;
 };
 
+constexpr int planted_fault = -1;
+
 std::string mishap(const std::string &point, int rank, int signal)
 {
     return "TEST_MISHAP='" + point + " " + std::to_string(rank) + " " + std::to_string(signal) + "'";
@@ -84,12 +86,15 @@ TEST(Signal, LeavesNoResultThatPassesAComparison)
     EXPECT_HOLDS(outcome.out + outcome.err, "the new run was cut short");
 }
 
-TEST(Sets, OneMoreThanTenTimesAboveTheToleranceIsInvalidAndNamed)
+TEST(Sets, OneThatIsNanOrMoreThanTenTimesAboveTheToleranceIsInvalidAndNamed)
 {
-    const Job above(1, "TEST_DRIFT=10.1", one_set + "--rt=3"), below(1, "TEST_DRIFT=9.9", one_set + "--rt=3");
-    EXPECT_EQ(above.outcome.exit_code, 1);
-    EXPECT_HOLDS(above.outcome.out, "Verdict: INVALID");
-    EXPECT_HOLDS(above.outcome.out, "set_residual failed: set 1 ends at");
+    for (const std::string drift : {"10.1", "nan"}) {
+        const Job above(1, "TEST_DRIFT=" + drift, one_set + "--rt=3");
+        EXPECT_EQ(above.outcome.exit_code, 1) << drift;
+        EXPECT_HOLDS(above.outcome.out, "Verdict: INVALID");
+        EXPECT_HOLDS(above.outcome.out, "set_residual failed: set 1 ends at");
+    }
+    const Job below(1, "TEST_DRIFT=9.9", one_set + "--rt=3");
     EXPECT_EQ(below.outcome.exit_code, 0);
     EXPECT_HOLDS(below.outcome.out, "The residual differs in 1 of 3 sets: set 1");
 }
@@ -104,12 +109,29 @@ TEST(Disk, ThatFillsAtTheEndSendsTheReportToStandardOutput)
         EXPECT_TRUE(job.folder.matches(pattern).empty()) << pattern;
 }
 
+TEST(Writing, ThatIsCutOffLeavesNoDraft)
+{
+    const Job faulted(1, mishap("report", 0, planted_fault), one_set);
+    EXPECT_EQ(faulted.outcome.exit_code, 3);
+    EXPECT_HOLDS(faulted.outcome.err, "a planted fault");
+    EXPECT_EQ(faulted.folder.run("ls -A | grep -v '^hpcg.*txt$'").out, "");
+
+    const Job stopped(
+        1, "ROCHPCG_ENABLE_PROFILING=1 ROCHPCG_EXPERIMENT_DIRECTORY=e " + mishap("profile", 0, SIGTERM),
+        one_set);
+    EXPECT_EQ(stopped.outcome.exit_code, 128 + SIGTERM);
+    EXPECT_EQ(stopped.folder.run("ls -A e").out, "settings.txt\n");
+}
+
 // TEST_SITES sets how many sites are tried, evenly spread and with the last among them.
 void sweep_failures(const std::string &start, const std::string &arguments, int default_samples)
 {
     auto fail_at = [&](int site) {
-        return Folder().run("OMP_NUM_THREADS=1 timeout -k 5 120 " + start +
-                            "env TEST_FAILING_SITE=" + std::to_string(site) + program + arguments);
+        const Folder folder;
+        Outcome outcome = folder.run("OMP_NUM_THREADS=1 timeout -k 5 120 " + start +
+                                     "env TEST_FAILING_SITE=" + std::to_string(site) + program + arguments);
+        EXPECT_TRUE(folder.matches(".rochpcg*").empty()) << site;
+        return outcome;
     };
     const Outcome sound = fail_at(0);
     ASSERT_EQ(sound.exit_code, 0) << sound.err;
@@ -142,14 +164,19 @@ TEST(FailingCall, OnTheCpuGivesAMessage)
 TEST(FailingCall, OnOneOfTwoGpusGivesAMessageAndEndsBoth)
 {
     const std::string arguments = "16 16 16 --backend=gpu --dev=0,0 --tol=1 --no-net ";
-    sweep_failures(launcher(2).substr(0, launcher(2).rfind(" -n")) + " -n 1" + program + arguments +
-                       ": -n 1 ",
-                   arguments, 3);
+    sweep_failures(launch_pair(program + arguments, ""), arguments, 3);
 }
 
-TEST(Signal, ToOneRankOrAllReachesRank0)
+void expect_stop_from_another_node()
 {
-    at_once({[] { expect_stop(2, "halo", 0, SIGTERM, 2); },
+    const Job job(2, "TEST_OWN_NODES=1 " + mishap("allreduce", 1, SIGUSR1), endless);
+    EXPECT_EQ(job.outcome.exit_code, 128 + SIGUSR1) << job.outcome.err;
+    EXPECT_EQ(occurrences(read_file(job.folder.only("hpcg*txt")), "Call ["), 2);
+}
+
+TEST(Signal, ToOneRankOrAllStopsTheJob)
+{
+    at_once({expect_stop_from_another_node, [] { expect_stop(2, "halo", 0, SIGTERM, 2); },
              [] { expect_stop(2, "allreduce", 1, SIGUSR1, 2); },
              [] { expect_stop(2, "allreduce", -1, SIGINT, 2); }});
 }
@@ -173,10 +200,12 @@ TEST(Signal, DuringNetworkMeasurementsKeepsWhatWasFinished)
 
 TEST(Signal, ThatKillsARankLeavesTheSetsInTheLog)
 {
-    const Job job(2, mishap("allreduce", 0, SIGKILL), endless);
-    EXPECT_NE(job.outcome.exit_code, 0);
-    EXPECT_NE(job.outcome.exit_code, 124);
-    EXPECT_EQ(occurrences(read_file(job.folder.only("hpcg*txt")), "Call ["), 2);
+    for (int rank : {0, 1}) {
+        const Job job(2, mishap("allreduce", rank, SIGKILL), endless);
+        EXPECT_NE(job.outcome.exit_code, 0);
+        EXPECT_NE(job.outcome.exit_code, 124);
+        EXPECT_EQ(occurrences(read_file(job.folder.only("hpcg*txt")), "Call ["), 2);
+    }
 }
 
 void expect_stall(const std::string &settings, bool has_report, const std::vector<std::string> &parts)
@@ -203,10 +232,18 @@ void expect_to_outlast_a_suspension()
     EXPECT_EQ(job.folder.result()["hpcg"]["sets"].number(), 3);
 }
 
+void expect_to_outlast_a_stuck_abort()
+{
+    const Job job(1, "TEST_STUCK_ABORT=1 " + mishap("setup", 0, planted_fault), one_set);
+    EXPECT_EQ(job.outcome.exit_code, 3);
+    EXPECT_HOLDS(job.outcome.err, "a planted fault");
+}
+
 TEST(Stall, NamesThePhaseAndTheAwaitedRankAndIsNoSuspension)
 {
     at_once({
         expect_to_outlast_a_suspension,
+        expect_to_outlast_a_stuck_abort,
         [] {
             expect_stall(mishap("allreduce", 1, SIGSTOP), true,
                          {"an allreduce; rank 1 on HOST", "does not run"});

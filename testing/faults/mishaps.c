@@ -1,12 +1,14 @@
 /* Linked into the program (--wrap), so that a mishap comes at a known point.
    TEST_MISHAP="POINT RANK SIGNAL": there that rank, or with -1 every rank, sends itself the signal, if it is
-   not 0, and never goes on. With SIGCONT it is suspended for a while instead.
-   TEST_FULL_DISK: no file reaches the disk. TEST_OWN_NODES: the ranks share no board.
+   not 0, and never goes on. With SIGCONT it is suspended for a while instead, and -1 is a fault.
    TEST_DRIFT=FACTOR: each set counts as a second, and the second set ends at that many times the tolerance.
- */
+   TEST_FULL_DISK: no file reaches the disk. TEST_OWN_NODES: the ranks share no board.
+   TEST_STUCK_ABORT: MPI_Abort never returns. */
+#include "base/fault.h"
 #include "benchmark/phase.h"
 #include "cli/net_session.h"
 #include "comm/exchange.h"
+#include "report/output_file.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -40,6 +42,8 @@ static void reach(const char *point)
     if (rank >= 0 && rank != comm_rank())
         return;
     has_happened = true;
+    if (number < 0)
+        fault("a planted fault");
     if (number == SIGCONT) {
         suspend();
         return;
@@ -101,6 +105,13 @@ void __wrap_net_session_measure(struct net_session *session, enum net_part part,
     __real_net_session_measure(session, part, seconds);
 }
 
+__typeof__(output_file_finish) __real_output_file_finish, __wrap_output_file_finish;
+bool __wrap_output_file_finish(struct output_file *file, struct message *why)
+{
+    reach(strstr(file->path, "profile") ? "profile" : "report");
+    return __real_output_file_finish(file, why);
+}
+
 __typeof__(fsync) __real_fsync, __wrap_fsync;
 int __wrap_fsync(int file)
 {
@@ -116,3 +127,15 @@ int __wrap_posix_fallocate(int file, off_t offset, off_t bytes)
 {
     return getenv("TEST_OWN_NODES") ? ENOSPC : __real_posix_fallocate(file, offset, bytes);
 }
+
+#ifdef HAVE_MPI
+#include <mpi.h>
+
+__typeof__(MPI_Abort) __real_MPI_Abort, __wrap_MPI_Abort;
+int __wrap_MPI_Abort(MPI_Comm comm, int exit_code)
+{
+    while (getenv("TEST_STUCK_ABORT"))
+        pause();
+    return __real_MPI_Abort(comm, exit_code);
+}
+#endif

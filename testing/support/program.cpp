@@ -37,6 +37,11 @@ bool can_launch(int ranks)
     return ranks == 1 || *mpiexec != '\0';
 }
 
+std::string launch_pair(const std::string &first, const std::string &second)
+{
+    return std::string(mpiexec) + " -n 1 " + first + " : -n 1 " + second;
+}
+
 std::string read_file(const std::string &path)
 {
     std::ifstream file(path, std::ios::binary);

@@ -12,6 +12,9 @@ struct Outcome {
 std::string launcher(int ranks);
 bool can_launch(int ranks);
 
+// A command line for two ranks, each with a command of its own.
+std::string launch_pair(const std::string &first, const std::string &second);
+
 std::string read_file(const std::string &path);
 int occurrences(const std::string &text, const std::string &part);
 
