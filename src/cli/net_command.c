@@ -67,8 +67,7 @@ static int run_on_device(const struct command_line *line, const struct site *sit
         return command_fails(EXIT_CODE_BAD_INPUT, &why);
 
     struct rank_result own = {.info = site->info};
-    struct rank_result *ranks = comm_rank() == 0 ? memory_allocate(comm_size(), sizeof *ranks) : NULL;
-    comm_gather(&own, sizeof own, ranks);
+    struct rank_result *ranks = comm_gather_new(&own, sizeof own);
     run.ranks = ranks;
     run.findings = json_array();
     run.network = json_object();

@@ -28,9 +28,7 @@ static int run_dry(const struct command_line *line, const struct planned_run *pl
 static struct rank_result *gather_ranks(const struct planned_run *planned, const struct result *result)
 {
     struct rank_result own = rank_result_of(&planned->site.info, &planned->plan.geometry, result);
-    struct rank_result *all = comm_rank() == 0 ? memory_allocate(comm_size(), sizeof *all) : NULL;
-    comm_gather(&own, sizeof own, all);
-    return all;
+    return comm_gather_new(&own, sizeof own);
 }
 
 static void conclude_early(void *context, const struct message *why)

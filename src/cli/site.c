@@ -131,8 +131,7 @@ bool site_describe(const struct command_line *line, int ranks_per_node, double d
 
 void site_print_placement(const struct site *site)
 {
-    struct rank_info *ranks = comm_rank() == 0 ? memory_allocate(comm_size(), sizeof *ranks) : NULL;
-    comm_gather(&site->info, sizeof site->info, ranks);
+    struct rank_info *ranks = comm_gather_new(&site->info, sizeof site->info);
     if (ranks) {
         placement_print_map(stdout, ranks, comm_size());
         fflush(stdout);

@@ -55,8 +55,7 @@ int run_solo(const struct command_line *line, const struct planned_run *planned,
     announce_run(planned);
 
     struct solo_device own = rate_own_device(planned, device);
-    struct solo_device *devices = comm_rank() == 0 ? memory_allocate(comm_size(), sizeof *devices) : NULL;
-    comm_gather(&own, sizeof own, devices);
+    struct solo_device *devices = comm_gather_new(&own, sizeof own);
     struct run run = {.plan = &planned->plan, .provenance = provenance, .rank_count = comm_size()};
     bool written = comm_agree(!devices || report(run, devices, &files, &why), &why);
     memory_free(devices);

@@ -50,6 +50,7 @@ void comm_broadcast_from(int root, void *data, size_t bytes);
 /* `all` holds one record for each rank, in rank order. comm_gather fills it on rank 0 only. */
 void comm_gather(const void *record, size_t bytes, void *all);
 void comm_node_allgather(const void *record, size_t bytes, void *all);
+void *comm_gather_new(const void *record, size_t bytes); /* for memory_free; NULL but on rank 0 */
 
 /* Copies the sender's data over rank 0's. Only those two need call it. */
 void comm_hand_to_first(int sender, void *data, size_t bytes);

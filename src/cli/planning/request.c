@@ -16,7 +16,8 @@ static bool gives_size(const struct command_line *line)
            option_given(line, "--mem");
 }
 
-const char *request_input_file(const struct command_line *line)
+/* NULL if this command line calls for none. */
+static const char *input_file(const struct command_line *line)
 {
     if (option_given(line, "--dat"))
         return option(line, "--dat").text;
@@ -114,7 +115,7 @@ static bool take_slabs(const struct command_line *line, struct request *request,
 bool request_build(const struct command_line *line, const struct hpcg_dat *dat, struct request *request,
                    struct warnings *warnings, struct message *why)
 {
-    *request = (struct request){.file = request_input_file(line)};
+    *request = (struct request){.file = input_file(line)};
     take_size(line, dat, request);
     take_grid(line, dat, request);
     return take_runtime(line, dat, request, why) && take_slabs(line, request, warnings, why);
@@ -123,7 +124,7 @@ bool request_build(const struct command_line *line, const struct hpcg_dat *dat, 
 static bool read_input_file(const struct command_line *line, struct hpcg_dat *dat, struct warnings *warnings,
                             struct message *why)
 {
-    const char *path = request_input_file(line);
+    const char *path = input_file(line);
     if (path && !option_given(line, "--dat") && access(path, F_OK) != 0 && errno == ENOENT)
         return refuse(why, "no size is given, and there is no hpcg.dat in this folder. Give nx ny nz (as in "
                            "rochpcg 104 104 104 60), --nx --ny --nz, --mem=50%% or --dat=FILE");

@@ -19,9 +19,6 @@ struct request {
     int size_lines[3], grid_line;
 };
 
-/* The file that this command line calls for, or NULL. */
-const char *request_input_file(const struct command_line *line);
-
 /* A pure function. `dat` is all zero if no file was read. */
 bool request_build(const struct command_line *line, const struct hpcg_dat *dat, struct request *request,
                    struct warnings *warnings, struct message *why);

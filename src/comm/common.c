@@ -1,4 +1,7 @@
+/* The parts of comm.h that are the same with and without MPI. */
 #include "comm/comm.h"
+
+#include "base/memory.h"
 
 bool comm_agree(bool ok, struct message *why)
 {
@@ -12,4 +15,11 @@ bool comm_agree(bool ok, struct message *why)
 void comm_broadcast(void *data, size_t bytes)
 {
     comm_broadcast_from(0, data, bytes);
+}
+
+void *comm_gather_new(const void *record, size_t bytes)
+{
+    void *all = comm_rank() == 0 ? memory_allocate(comm_size(), bytes) : NULL;
+    comm_gather(record, bytes, all);
+    return all;
 }
