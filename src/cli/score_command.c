@@ -50,6 +50,8 @@ static int generate_filter(const struct stored_profile *profile, const struct fi
     int regions = out ? score_print_filter(profile, filter, out) : 0;
     if (!out || fclose(out) != 0) {
         refuse_to_write(&why, GENERATED_FILTER);
+        if (out)
+            remove(GENERATED_FILTER);
         return command_fails(EXIT_CODE_FAULT, &why);
     }
     printf("\nWrote " GENERATED_FILTER ", which excludes %d region%s. -f " GENERATED_FILTER
@@ -64,6 +66,7 @@ static int score(const struct command_line *line, struct stored_profile *profile
     const char *filter_path = option(line, "--filter").text;
     if (!read_profile(line, profile, &why) || (filter_path && !filter_file_read(filter_path, file, &why)))
         return command_fails(EXIT_CODE_BAD_INPUT, &why);
+    warnings_print(&line->warnings);
     const struct filter *filter = filter_path ? &file->filter : NULL;
     score_print(profile, filter, option_given(line, "--regions"), stdout);
     return option_given(line, "--generate") ? generate_filter(profile, filter) : EXIT_CODE_OK;

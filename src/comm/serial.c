@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-static struct utsname system_names;
+static struct utsname system_names = {.nodename = "this host"};
 
 void comm_start(void)
 {

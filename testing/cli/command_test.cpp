@@ -128,6 +128,15 @@ TEST(Command, RefusesFilesThatItCannotUse)
     expect_refusal("touch file && " + emulated + "16 --dry-run --json=file/plan.json", {"file"});
 }
 
+TEST(Command, ScoreWarnsOfAnOverriddenOptionAndLeavesNoHalfFilter)
+{
+    Folder folder;
+    std::string score = emulated + "score " TEST_DATA "/profile-format-1.json ";
+    EXPECT_HOLDS(succeed(score + "-f absent -f " TEST_DATA "/sample.filter").err, "overrides");
+    EXPECT_EQ(folder.run("trap '' XFSZ; ulimit -f 0; " + score + "-g >/dev/null").exit_code, 3);
+    EXPECT_EQ(folder.matches("*"), Words{});
+}
+
 TEST(Command, RunsAndExitsWithZero)
 {
     Folder folder;
@@ -153,6 +162,7 @@ TEST(Command, ALongRunDoesNotFallBackToTheCpu)
 {
     expect_refusal(listed + "16 16 16 1800", {"none is listed", "--backend=cpu"});
     EXPECT_HOLDS(succeed(listed + "16 16 16 1800 --dry-run").err, "warning: this build is for GPUs");
+    EXPECT_HOLDS(succeed(listed + "16 16 16 1800 --dry-run --ranks=2").err, "on the CPU of this host (");
     EXPECT_EQ(succeed(listed + "16 16 16 1800 --dry-run --backend=cpu").err, "");
     EXPECT_EQ(succeed(listed + "16 16 16 1799 --dry-run").err, "");
     EXPECT_EQ(succeed(emulated + "16 16 16 1800 --dry-run").err, "");
@@ -223,6 +233,22 @@ TEST_F(TwoRanks, MustBeGivenTheSameValues)
     expect_refusal(launch_pair(emulated + "16 16 16", emulated + "16 16 24"), {"conflicting sizes"});
     expect_refusal(launch_pair(emulated + "16", emulated + "16 --typo"), {"--typo"});
     expect_refusal(launcher(2) + emulated + "16 --dry-run --ranks=4", {"without a launcher"});
+}
+
+TEST_F(TwoRanks, MustArriveAtTheSameDefaultRuntime)
+{
+    Folder folder;
+    folder.write("hpcg.dat", "a\nb\n16 16 16\n");
+    expect_refusal(launch_pair(emulated + "--dry-run", emulated + "--dry-run --nz=16"),
+                   {"rank 0 would run for 1800 s and rank 1 for 0 s"}, folder);
+}
+
+TEST_F(TwoRanks, AreNamedRightlyThoughSolo)
+{
+    std::string solo = listed + "--solo 104 104 ";
+    expect_refusal(launch_pair(solo + "104", solo + "96"), {"rank 1 has 104 x 104 x 96"});
+    expect_refusal(launch_pair("env TEST_GPUS=1:8192 " + solo, "env TEST_GPUS=2:64 " + solo),
+                   {"rank 1 needs"});
 }
 
 TEST_F(TwoRanks, MayBeGivenTheirOwnSlabsDepth)

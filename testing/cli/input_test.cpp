@@ -338,16 +338,16 @@ TEST(Sizing, RefusalsNameTheLargestSizeThatFits)
     message why;
     double bytes = 500.0 * 96 * 104 * 104;
     geometry laid = {0, {1, 1, 1}, {96, 104, 104}, 0, 0, 0};
-    EXPECT_TRUE(sizing_check(modelled_backend(), &laid, "memory", bytes, bytes, &why));
-    EXPECT_FALSE(sizing_check(modelled_backend(), &laid, "memory", bytes - 1, bytes - 1, &why));
+    EXPECT_TRUE(sizing_check(modelled_backend(), &laid, {0, "memory", bytes, bytes}, &why));
+    EXPECT_FALSE(sizing_check(modelled_backend(), &laid, {0, "memory", bytes - 1, bytes - 1}, &why));
     EXPECT_HOLDS(why.text, "fits is 96 x 96 x 104");
-    EXPECT_FALSE(sizing_check(modelled_backend(), &laid, "memory", 1000, 1000, &why));
+    EXPECT_FALSE(sizing_check(modelled_backend(), &laid, {0, "memory", 1000, 1000}, &why));
     EXPECT_HOLDS(why.text, "Not even 16 x 16 x 16 fits");
     EXPECT_FALSE(sizing_fill(modelled_backend(), 0.9, {2 * bytes, bytes}, &laid, &why));
     EXPECT_HOLDS(why.text, "fits is 96 x 104 x 104");
 
     laid = {0, {1, 1, 1}, {1 << 22, 1 << 21, 1 << 21}, 0, 0, 0}; // 2^64 rows
-    EXPECT_FALSE(sizing_check(modelled_backend(), &laid, "memory", 1e15, 1e15, &why));
+    EXPECT_FALSE(sizing_check(modelled_backend(), &laid, {0, "memory", 1e15, 1e15}, &why));
     EXPECT_HOLDS(why.text, "fits is 1256 x 1256 x 1264");
     EXPECT_FALSE(sizing_fill(modelled_backend(), 0.5, {1e15, 1e15}, &laid, &why));
     EXPECT_HOLDS(why.text, "start more ranks");

@@ -49,8 +49,7 @@ static bool create_named(struct experiment_folder *folder, const char *wanted, s
     return is_empty || refuse(why, "%.400s is not empty, and is left as it is. Name another folder", wanted);
 }
 
-/* With the settings if `filter` is NULL. Of two jobs that find one folder empty, only one can create a file.
- */
+/* With the settings if `filter` is NULL. Of two jobs that find one folder empty, only one can create it. */
 static bool create_file(struct file_path path, const struct filter_file *filter, struct message *why)
 {
     FILE *out = fopen(path.text, "wx");
@@ -61,7 +60,11 @@ static bool create_file(struct file_path path, const struct filter_file *filter,
     else
         experiment_settings_print(out);
     bool written = !ferror(out);
-    return (fclose(out) == 0 && written) || refuse_to_write(why, path.text);
+    if (fclose(out) == 0 && written)
+        return true;
+    refuse_to_write(why, path.text);
+    unlink(path.text);
+    return false;
 }
 
 bool experiment_folder_claim(struct experiment_folder *folder, const char *wanted,

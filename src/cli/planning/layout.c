@@ -166,7 +166,7 @@ bool layout_ranks_agree(const struct command_line *line, const struct geometry *
               refuse(why,
                      "the ranks were given conflicting sizes: rank 0 has %d x %d x %d, and rank %d has "
                      "%d x %d x %d. Only nz may differ, through --pz, --zl and --zu",
-                     first[0], first[1], first[2], geometry->rank, own[0], own[1], own[2]);
+                     first[0], first[1], first[2], comm_rank(), own[0], own[1], own[2]);
     if (ok && geometry->pz > 0)
         ok = check_given_depth(nz, least_nz == greatest_nz, geometry, warnings, why);
     return comm_agree(ok, why);

@@ -38,6 +38,11 @@ static bool find_site(const struct command_line *line, struct job job, struct pl
                          why);
 }
 
+static bool is_described(const struct planned_run *planned)
+{
+    return planned->notes.described_ranks_per_node > 0;
+}
+
 /* A CPU run where a GPU run was meant would waste the allocation. */
 static bool check_missing_gpu(const struct command_line *line, struct planned_run *planned,
                               struct message *why)
@@ -82,10 +87,10 @@ static bool check_fit(const struct planned_run *planned, const struct backend *b
                       const char *memory_name, double available_bytes, struct message *why)
 {
     struct geometry geometry = planned->plan.geometry;
-    if (planned->notes.described_ranks_per_node > 0)
-        geometry.rank = sizing_peak_range(backend, &geometry).fullest_rank;
-    double least_bytes = comm_min(available_bytes);
-    return comm_agree(sizing_check(backend, &geometry, memory_name, available_bytes, least_bytes, why), why);
+    struct room room = {comm_rank(), memory_name, available_bytes, comm_min(available_bytes)};
+    if (is_described(planned))
+        room.rank = geometry.rank = sizing_peak_range(backend, &geometry).fullest_rank;
+    return comm_agree(sizing_check(backend, &geometry, room, why), why);
 }
 
 /* The smallest device decides. */
@@ -108,7 +113,7 @@ static void predict(struct planned_run *planned)
     struct plan *plan = &planned->plan;
     double bytes = plan->backend->predict_peak_bytes(&plan->geometry);
     plan->bytes_per_rank = comm_max(bytes);
-    if (planned->notes.described_ranks_per_node > 0) {
+    if (is_described(planned)) {
         struct peak_range peaks = sizing_peak_range(plan->backend, &plan->geometry);
         bytes = peaks.least_bytes;
         plan->bytes_per_rank = peaks.most_bytes;
@@ -150,6 +155,6 @@ void announce_run(const struct planned_run *planned)
         fflush(stdout);
         warnings_print(&planned->warnings);
     }
-    if (planned->notes.described_ranks_per_node == 0)
+    if (!is_described(planned))
         site_print_placement(&planned->site);
 }

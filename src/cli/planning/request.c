@@ -131,6 +131,16 @@ static bool read_input_file(const struct command_line *line, struct hpcg_dat *da
     return !path || hpcg_dat_read(path, dat, warnings, why);
 }
 
+/* The default depends on whether a size is given, and the ranks need not all be given --nz. */
+static bool check_same_runtime(const struct request *request, struct message *why)
+{
+    double first = request->runtime_seconds;
+    comm_broadcast(&first, sizeof first);
+    return first == request->runtime_seconds ||
+           refuse(why, "rank 0 would run for %.10g s and rank %d for %.10g s. Give --rt", first, comm_rank(),
+                  request->runtime_seconds);
+}
+
 bool request_obtain(const struct command_line *line, struct request *request, struct warnings *warnings,
                     struct message *why)
 {
@@ -140,5 +150,6 @@ bool request_obtain(const struct command_line *line, struct request *request, st
                     why))
         return false;
     comm_broadcast(&dat, sizeof dat);
-    return comm_agree(request_build(line, &dat, request, warnings, why), why);
+    return comm_agree(request_build(line, &dat, request, warnings, why), why) &&
+           comm_agree(check_same_runtime(request, why), why);
 }

@@ -60,11 +60,11 @@ static void name_largest_size(const struct backend *backend, const struct geomet
                    largest.local[0], largest.local[1], largest.local[2]);
 }
 
-bool sizing_check(const struct backend *backend, const struct geometry *geometry, const char *memory_name,
-                  double available_bytes, double least_available_bytes, struct message *why)
+bool sizing_check(const struct backend *backend, const struct geometry *geometry, struct room room,
+                  struct message *why)
 {
     double needed_bytes = peak_bytes(backend, geometry);
-    if (needed_bytes <= available_bytes)
+    if (needed_bytes <= room.bytes)
         return true;
     message_set(why, "the local size %d x %d x %d is too large: ", geometry->local[0], geometry->local[1],
                 layout_depth(geometry));
@@ -72,9 +72,9 @@ bool sizing_check(const struct backend *backend, const struct geometry *geometry
         message_append(why, "it has %.3g rows, and one rank can hold %.3g in any amount of memory",
                        rows_of(geometry), (double)MAX_LOCAL_ROWS);
     else
-        message_append(why, "rank %d needs %.3f GB of %s, and %.3f GB are available to it", geometry->rank,
-                       1e-9 * needed_bytes, memory_name, 1e-9 * available_bytes);
-    name_largest_size(backend, geometry, least_available_bytes, why);
+        message_append(why, "rank %d needs %.3f GB of %s, and %.3f GB are available to it", room.rank,
+                       1e-9 * needed_bytes, room.memory_name, 1e-9 * room.bytes);
+    name_largest_size(backend, geometry, room.least_bytes, why);
     return false;
 }
 

@@ -12,10 +12,15 @@
 bool sizing_fill(const struct backend *backend, double fraction, struct capacity memory,
                  struct geometry *geometry, struct message *why);
 
-/* Whether the geometry's rank can hold its problem in `available_bytes` of `memory_name`. A refusal names the
-   largest size that fits every rank, the poorest of which has `least_available_bytes`. */
-bool sizing_check(const struct backend *backend, const struct geometry *geometry, const char *memory_name,
-                  double available_bytes, double least_available_bytes, struct message *why);
+struct room {
+    int rank; /* for the message: under --solo, every geometry has rank 0 */
+    const char *memory_name;
+    double bytes, least_bytes; /* available to this rank, and to the poorest */
+};
+
+/* Whether the geometry's rank can hold its problem. A refusal names the largest size that fits every rank. */
+bool sizing_check(const struct backend *backend, const struct geometry *geometry, struct room room,
+                  struct message *why);
 
 /* The predicted peaks of the ranks with the fewest and the most neighbours and rows. */
 struct peak_range {
