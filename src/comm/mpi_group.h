@@ -4,6 +4,11 @@
 #include <mpi.h>
 #include <stdint.h>
 
+/* MPICH's MPI_STATUSES_IGNORE is the address 1, which gcc takes for an array that is too short. */
+#if defined(MPICH_VERSION) && !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wstringop-overflow"
+#endif
+
 enum { TAG_QUESTIONS = 1, TAG_HALO, TAG_HANDOVER, TAG_CLOCK };
 
 /* The ranks that comm_rank and comm_size speak of. An error on it is a fault, so calls need no check. */
