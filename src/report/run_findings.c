@@ -70,33 +70,39 @@ static void add_setup_cost(json_t *findings, const struct result *result, const 
     findings_add(findings, "setup_cost", NULL, 0, &text);
 }
 
-static int largest_loss(const double *shares)
+/* The largest of those that have this sign, or -1. */
+static int largest_with_sign(const double *tenths, int sign)
 {
     int largest = 0;
     for (int loss = 1; loss < LOSS_COUNT; loss++)
-        largest = fabs(shares[loss]) > fabs(shares[largest]) ? loss : largest;
-    return largest;
+        largest = sign * tenths[loss] > sign * tenths[largest] ? loss : largest;
+    return sign * tenths[largest] > 0 ? largest : -1;
 }
 
-static void append_losses(struct message *text, double *tenths, const struct rank_info *busiest)
+/* One sentence on the losses or on the gains, largest first. It clears what it has told. */
+static void append_points(struct message *text, double *tenths, bool of_gains,
+                          const struct rank_info *busiest)
 {
-    static const char *const causes[LOSS_COUNT][2] = {
+    static const struct {
+        const char *loss, *gain; /* only two causes can be a gain */
+    } causes[LOSS_COUNT] = {
         [LOSS_TRAFFIC] = {"more traffic than the limit assumes", "less traffic than the limit assumes"},
         [LOSS_KERNELS] = {"kernels below the measured bandwidth", "kernels above the measured bandwidth"},
-        [LOSS_IMBALANCE] = {"waiting for the busiest rank, "},
-        [LOSS_COMMUNICATION] = {"communication"},
-        [LOSS_ITERATIONS] = {"extra iterations"},
-        [LOSS_SETUP] = {"setup"},
+        [LOSS_IMBALANCE] = {.loss = "waiting for the busiest rank, "},
+        [LOSS_COMMUNICATION] = {.loss = "communication"},
+        [LOSS_ITERATIONS] = {.loss = "extra iterations"},
+        [LOSS_SETUP] = {.loss = "setup"},
     };
-    const char *separator = " Points lost: ";
-    for (int loss = largest_loss(tenths); tenths[loss] != 0; loss = largest_loss(tenths)) {
-        message_append(text, "%s%.1f to %s%s", separator, tenths[loss] / 10,
-                       causes[loss][tenths[loss] < 0 && causes[loss][1]],
+    int sign = of_gains ? -1 : 1, told = 0;
+    const char *opening = of_gains ? " Points gained: " : " Points lost: ";
+    for (int loss = largest_with_sign(tenths, sign); loss >= 0; loss = largest_with_sign(tenths, sign)) {
+        message_append(text, "%s%.1f %s %s%s", told++ ? "; " : opening, fabs(tenths[loss]) / 10,
+                       of_gains ? "from" : "to",
+                       of_gains && causes[loss].gain ? causes[loss].gain : causes[loss].loss,
                        loss == LOSS_IMBALANCE ? rank_name(busiest).text : "");
-        separator = "; ";
         tenths[loss] = 0;
     }
-    if (*separator == ';')
+    if (told > 0)
         message_append(text, ".");
 }
 
@@ -114,7 +120,9 @@ static void add_gap(json_t *findings, const struct run *run, const struct gap *g
     struct message text;
     message_set(&text, "The run reaches %.1f%% of the %s GFLOP/s that the memory bandwidth allows.",
                 round(1000 * result->fraction_of_limit) / 10, figure_fixed(result->limit_gflops, 4).text);
-    append_losses(&text, tenths, &run->ranks[gap->busiest_rank].info);
+    const struct rank_info *busiest = &run->ranks[gap->busiest_rank].info;
+    append_points(&text, tenths, false, busiest);
+    append_points(&text, tenths, true, busiest);
     findings_add(findings, FINDING_GAP_TO_LIMIT, NULL, 0, &text);
 }
 

@@ -243,13 +243,14 @@ TEST_F(Findings, SayWhatTheExtraIterationsWereFor)
     EXPECT_EQ(lines().at(0), "extra_iterations [] CG does not reach the tolerance in 500 iterations" + cost);
 }
 
-TEST_F(Findings, ShowAGainAsANegativeLoss)
+TEST_F(Findings, TellGainsApartFromLosses)
 {
     result.total.moved_bytes = 120e9;
     result.fraction_of_limit = 1.2;
     EXPECT_EQ(
-        occurrences(lines().back(), "-30.0 to kernels above the measured bandwidth; 10.0 to communication."),
-        1);
+        lines().back(),
+        "gap_to_limit [] The run reaches 120.0% of the 10.00 GFLOP/s that the memory bandwidth allows. "
+        "Points lost: 10.0 to communication. Points gained: 30.0 from kernels above the measured bandwidth.");
 }
 
 TEST_F(Findings, OfLaterMeasurementsComeBeforeTheGap)
