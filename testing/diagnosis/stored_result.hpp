@@ -1,6 +1,7 @@
 // Edited copies of a stored result, for the commands that read one.
 #pragma once
 
+#include "report/holds.hpp"
 #include "support/program.hpp"
 
 #include <functional>
@@ -8,12 +9,6 @@
 #include <jansson.h>
 
 inline const std::string sample = TEST_DATA "/result-format-1.json";
-
-inline testing::AssertionResult holds(const std::string &text, const std::string &part)
-{
-    return testing::AssertionResult(occurrences(text, part) > 0) << part << "\nis not in\n"
-                                                                 << text.substr(0, 4000);
-}
 
 class StoredResult : public testing::Test
 {

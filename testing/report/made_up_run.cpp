@@ -155,13 +155,6 @@ std::vector<std::string> lines_of(const std::string &text)
     return lines;
 }
 
-testing::AssertionResult holds(const std::string &text, const std::string &part)
-{
-    return testing::AssertionResult(occurrences(text, part) > 0) << "looked for\n"
-                                                                 << part << "\nin\n"
-                                                                 << text;
-}
-
 testing::AssertionResult ends_with(const std::string &text, const std::string &end)
 {
     bool found = text.size() >= end.size() && text.substr(text.size() - end.size()) == end;

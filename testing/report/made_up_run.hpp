@@ -1,6 +1,7 @@
 // A valid two-rank run with round figures, for tests to change and then report.
 #pragma once
 
+#include "report/holds.hpp"
 #include "support/program.hpp"
 
 #include <gtest/gtest.h>
@@ -35,5 +36,4 @@ protected:
 };
 
 std::vector<std::string> lines_of(const std::string &text);
-testing::AssertionResult holds(const std::string &text, const std::string &part);
 testing::AssertionResult ends_with(const std::string &text, const std::string &end);

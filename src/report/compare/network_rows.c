@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/statistics.h"
+#include "network/results.h"
 #include "report/result_reader.h"
 #include "report/words.h"
 
@@ -30,8 +31,6 @@ static const char *const buffer_kinds[] = {"host", "gpu", "gpu-staged"};
 _Static_assert(sizeof tables / sizeof *tables * (sizeof buffer_kinds / sizeof *buffer_kinds) <=
                    MAX_COMPARED / 2,
                "the other half is for the rest of a result");
-
-enum { MOST_RANKS_WITH_ALL_LINKS = 256 };
 
 /* What a row measures. A link that has slowed down takes a smaller message, which must not excuse it. */
 static struct message identity_of(const json_t *row)
@@ -109,7 +108,7 @@ static bool compare_table(const json_t *base, const json_t *new_result, const st
 int compare_network_rows(const json_t *base, const json_t *new_result, struct compared *figures,
                          struct remarks *remarks)
 {
-    bool has_all_links = json_array_size(result_at(base, "ranks")) <= MOST_RANKS_WITH_ALL_LINKS;
+    bool has_all_links = json_array_size(result_at(base, "ranks")) <= MAX_STORED_RANKS;
     int count = 0;
     for (const struct table *table = tables; table < tables + sizeof tables / sizeof *tables; table++) {
         if (has_all_links ? strcmp(table->section, "link_classes") == 0 : table->is_of_links)
