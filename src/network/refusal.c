@@ -35,7 +35,9 @@ MPI_Comm tolerant_comm(bool member, int key)
 MPI_Win tolerant_window(MPI_Comm comm, size_t bytes, void *base_pointer)
 {
     MPI_Win window;
-    int code = MPI_Win_allocate((MPI_Aint)bytes, 1, MPI_INFO_NULL, comm, base_pointer, &window);
+    /* Unless each size is a multiple of 16, MPICH 4.0 puts data beside where the window's owner finds it. */
+    MPI_Aint padded_bytes = (MPI_Aint)(bytes + 15) / 16 * 16;
+    int code = MPI_Win_allocate(padded_bytes, 1, MPI_INFO_NULL, comm, base_pointer, &window);
     if (code != MPI_SUCCESS) {
         note_on_comm(NULL, &code);
         return MPI_WIN_NULL;

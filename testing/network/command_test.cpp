@@ -6,6 +6,10 @@
 #include <future>
 #include <set>
 
+extern "C" {
+#include "comm/comm.h"
+}
+
 namespace
 {
 
@@ -188,13 +192,21 @@ TEST(Net, AWindowThatOneRankIsRefusedSpoilsNoOtherMethod)
         EXPECT_EQ(row.has("skipped"), row["sync"].text() == "one-sided");
 }
 
+TEST(Net, AHaloOfAnOddCountIsNotCorruptedByTheLibrarysWindows)
+{
+    const Job job(2, "net halo --net-time=100 --max-samples=1 --nx=24", "ragged_window");
+    EXPECT_EQ(job.outcome.exit_code, 0) << job.outcome.out;
+    const Json last = job.result["halo"].items().back();
+    EXPECT_EQ(last["bytes"].number(), 3 * 3 * 8);
+    EXPECT_TRUE(last["sync"].text() == "one-sided" && !last.has("skipped"));
+}
+
 TEST(Net, TheProgressTestTellsSharedMemoryFromMessages)
 {
-    const std::string arguments = "net rma --net-time=100 --max-samples=5";
-    const Job direct(2, arguments);
-    if (direct.result["provenance"]["mpi_library"].text().rfind("Open MPI v4", 0) != 0)
+    if (std::string(comm_library()).rfind("Open MPI v4", 0) != 0)
         GTEST_SKIP() << "only Open MPI 4 has the component pt2pt";
-    const Job by_messages(2, arguments, "", "OMPI_MCA_osc=pt2pt");
+    const std::string arguments = "net rma --net-time=100 --max-samples=5";
+    const Job direct(2, arguments), by_messages(2, arguments, "", "OMPI_MCA_osc=pt2pt");
     EXPECT_EQ(by_messages.outcome.exit_code, 0);
     EXPECT_EQ(rows_with(direct.result["rma"], "answer", "progresses while the target computes").size(), 1U);
     EXPECT_EQ(rows_with(by_messages.result["rma"], "answer", "waits for the target to call MPI").size(), 1U);

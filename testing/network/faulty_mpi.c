@@ -1,10 +1,11 @@
 /* A library to preload, which plants one fault: FAULT="kind from to amount".
-     delay     each send from `from` to `to` first sleeps for `amount` microseconds
-     corrupt   each of those sends and Puts of `amount` bytes has its last bit flipped
+     delay          each send from `from` to `to` first sleeps for `amount` microseconds
+     corrupt        each of those sends and Puts of `amount` bytes has its last bit flipped
      hang, crash, error, terminate   the first of those sends of `amount` bytes does that
-     timer     rank `from` loses `amount` microseconds in every `to`
-     windows   MPI_Win_allocate is refused
-     lone_window   the same, but on rank `from` only */
+     timer          rank `from` loses `amount` microseconds in every `to`
+     windows        MPI_Win_allocate is refused
+     lone_window    the same, but on rank `from` only
+     ragged_window  as in MPICH 4.0, a size that is no multiple of 16 gives its owner a wrong address */
 #include <mpi.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -101,7 +102,9 @@ int MPI_Put(const void *origin_addr, int origin_count, MPI_Datatype origin_datat
 int MPI_Win_allocate(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr, MPI_Win *win)
 {
     if (!is_fault("windows")) {
-        int status = PMPI_Win_allocate(size, disp_unit, info, comm, baseptr, win);
+        MPI_Aint shift = is_fault("ragged_window") ? size % 16 : 0;
+        int status = PMPI_Win_allocate(size + shift, disp_unit, info, comm, baseptr, win);
+        *(char **)baseptr += shift;
         if (!is_fault("lone_window") || own_rank != from)
             return status;
     }
