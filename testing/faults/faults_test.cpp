@@ -130,7 +130,8 @@ void sweep_failures(const std::string &start, const std::string &arguments, int 
         const Folder folder;
         Outcome outcome = folder.run("OMP_NUM_THREADS=1 timeout -k 5 120 " + start +
                                      "env TEST_FAILING_SITE=" + std::to_string(site) + program + arguments);
-        EXPECT_TRUE(folder.matches(".rochpcg*").empty()) << site;
+        // A launcher may kill rank 0 outright while it writes.
+        EXPECT_TRUE(!start.empty() || folder.matches(".rochpcg*").empty()) << site;
         return outcome;
     };
     const Outcome sound = fail_at(0);
