@@ -1,7 +1,7 @@
 // The program as a user starts it. Its GPU is emulated or only listed, so that no test depends on the
 // machine's.
-#include "cli/text.hpp"
 #include "support/program.hpp"
+#include "support/text.hpp"
 
 #include <fstream>
 #include <map>

@@ -1,5 +1,5 @@
 // The pure functions between what the user writes and a plan: options, hpcg.dat, layout and sizing.
-#include "cli/text.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 #include <iterator>

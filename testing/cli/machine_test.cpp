@@ -1,6 +1,6 @@
 // Placement and memory limits, on described nodes.
-#include "cli/text.hpp"
 #include "support/program.hpp"
+#include "support/text.hpp"
 
 #include <cmath>
 #include <filesystem>

@@ -1,7 +1,7 @@
 // Signals, stalls and failing calls. The program brings each on itself at a known point: see mishaps.c and
 // failing_calls.c. A job that hangs ends with timeout's exit code, which no test expects.
-#include "cli/text.hpp"
 #include "support/program.hpp"
+#include "support/text.hpp"
 
 #include <csignal>
 #include <functional>

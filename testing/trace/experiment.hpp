@@ -1,8 +1,8 @@
 // Runs the program with a profile or a trace.
 #pragma once
 
-#include "cli/text.hpp"
 #include "support/program.hpp"
+#include "support/text.hpp"
 
 inline const std::string program = TEST_BIN "/rochpcg-emulated ";
 inline const std::string profiling = "ROCHPCG_ENABLE_PROFILING=true ",
