@@ -64,8 +64,7 @@ static void measure_ranks(const struct network_settings *settings, struct noise 
     }
     own.lost_fraction = statistics_of(lost, SPELLS).mean;
     own.steady_lost_fraction = noise_steady_loss(lost);
-    struct interruptions *all = comm_rank() == 0 ? memory_allocate(comm_size(), sizeof *all) : NULL;
-    comm_gather(&own, sizeof own, all);
+    struct interruptions *all = comm_gather_new(&own, sizeof own);
     if (all)
         noise_judge_ranks(noise, all, comm_size());
     memory_free(all);

@@ -122,7 +122,7 @@ void run_report_cut_short(struct run_report *report, const struct run *run)
 {
     struct message why;
     if (!write_files(report, run, &why))
-        fprintf(stderr, "rochpcg: %s\n", why.text);
+        message_print(&why);
     putchar('\n');
     print_verdict_and_files(report, run);
 }

@@ -53,10 +53,9 @@ struct job_trace job_trace_prepare(struct recording *recording, struct clock_rea
         .events = buffer->events,
         .is_cut = isfinite(checkpoints),
         .most_offered = comm_max((double)buffer->offered),
-        .ranks = comm_rank() == 0 ? memory_allocate(comm_size(), sizeof(struct traced_rank)) : NULL,
     };
     snprintf(trace.own.host, sizeof trace.own.host, "%s", comm_host_name());
-    comm_gather(&trace.own, sizeof trace.own, trace.ranks);
+    trace.ranks = comm_gather_new(&trace.own, sizeof trace.own);
     if (trace.ranks)
         find_span(&trace);
     return trace;

@@ -132,8 +132,7 @@ static void write_content(const struct archive *archive)
         write_clock_offsets(archive, index);
     OTF2_Archive_CloseDefFiles(archive->otf2);
 
-    uint64_t *all_counts = comm_rank() == 0 ? memory_allocate(comm_size(), stride * sizeof *counts) : NULL;
-    comm_gather(counts, stride * sizeof *counts, all_counts);
+    uint64_t *all_counts = comm_gather_new(counts, stride * sizeof *counts);
     if (comm_rank() == 0 && archive->ok)
         otf2_write_definitions(OTF2_Archive_GetGlobalDefWriter(archive->otf2), archive->trace, all_counts,
                                stride);
