@@ -32,5 +32,5 @@ struct cpu_kernels {
 
 extern const struct cpu_kernels portable_kernels, avx2_kernels, avx512_kernels;
 
-/* The fastest that this processor runs, unless ROCHPCG_CPU_KERNELS names others. NULL if those cannot run. */
+/* The default for this processor, unless ROCHPCG_CPU_KERNELS names others. NULL if those cannot run. */
 const struct cpu_kernels *choose_cpu_kernels(struct message *why);

@@ -1,10 +1,7 @@
 #include "backend/cpu/matrix.h"
 
-#include "backend/cpu/transfer.h"
 #include "backend/cpu/vectors.h"
 #include "problem/generator.h"
-
-#include <string.h>
 
 /* With fewer, a thread would spend more on waiting than on work. */
 enum { LEAST_ROWS_PER_SHARE = 2048 };
@@ -35,22 +32,12 @@ void cpu_destroy(struct matrix *a)
     sliced_terms_free(&a->lower);
     sliced_terms_free(&a->upper);
     boundary_free(&a->boundary);
-    slicing_free(&a->coarse.slicing);
-    sliced_terms_free(&a->coarse.lower);
-    boundary_free(&a->coarse.boundary);
-    void *arrays[] = {a->natural_rows,
-                      a->positions,
-                      a->diagonal,
-                      a->tile_slices,
-                      a->tile_boundaries,
-                      a->t,
-                      a->partial_sums,
-                      a->coarse.fine_rows,
-                      a->coarse.coarse_rows,
-                      a->coarse.products,
-                      a};
+    coarse_points_free(&a->coarse);
+    void *arrays[] = {a->natural_rows,    a->positions, a->diagonal,    a->tile_slices,
+                      a->tile_boundaries, a->t,         a->partial_sums};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         memory_free(arrays[i]);
+    memory_free(a);
 }
 
 int64_t *cpu_list_ghosts(struct matrix *a, int32_t *count)
@@ -61,22 +48,6 @@ int64_t *cpu_list_ghosts(struct matrix *a, int32_t *count)
 void cpu_connect(struct matrix *a, const int32_t *slots, const int32_t *send_rows, int32_t send_count)
 {
     host_halo_connect(&a->halo, &a->source.ghost, slots, send_rows, send_count);
-}
-
-void zero_values(const struct matrix *a, double *values)
-{
-#pragma omp parallel for num_threads(a->threads) schedule(static, 1)
-    for (int share = 0; share < a->schedule.shares; share++) {
-        int32_t begin = share_first_row(a, share);
-        memset(values + begin, 0, (share_first_row(a, share + 1) - begin) * sizeof *values);
-    }
-}
-
-double *allocate_values(const struct matrix *a)
-{
-    double *values = memory_allocate((size_t)a->rows + 1, sizeof *values);
-    zero_values(a, values);
-    return values;
 }
 
 /* Counts a tile's slices, and stores their starts too if there is a place for them. */

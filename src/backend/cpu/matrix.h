@@ -3,22 +3,11 @@
 #pragma once
 
 #include "backend/cpu/boundary.h"
+#include "backend/cpu/coarse_points.h"
 #include "backend/cpu/schedule.h"
 #include "backend/cpu/slices.h"
 #include "backend/host/host_device.h"
 #include "backend/host/host_halo.h"
-
-/* The coarse points, in the fine level's storage order. */
-struct coarse_points {
-    int32_t count;
-    int32_t *fine_rows, *coarse_rows;
-    struct slicing slicing;
-    /* For the vendor rule set, their rows of L and H again: picking them out of the whole would read most of
-     * it. */
-    struct sliced_terms lower;
-    struct boundary boundary; /* its rows are coarse rows */
-    double *products;
-};
 
 /* On a cache line of its own. */
 struct partial_sum {
@@ -55,12 +44,6 @@ static inline int32_t share_first_row(const struct matrix *a, int share)
 {
     return a->schedule.tile_rows[a->schedule.share_tiles[share]];
 }
-
-/* Each thread writes its own share. */
-void zero_values(const struct matrix *a, double *values);
-
-/* Room for a vector's values, each page first touched by the thread that will use it. */
-double *allocate_values(const struct matrix *a);
 
 struct matrix *cpu_generate(struct device *device, const struct box *box, bool has_coarse_level);
 struct matrix *cpu_import(struct device *device, const struct sparse_matrix *source);

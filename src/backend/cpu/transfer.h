@@ -3,10 +3,6 @@
 
 #include "backend/cpu/matrix.h"
 
-/* While `a` is ordered but still has its source. `ghost` is H in natural order, or has no starts. */
-struct coarse_points coarse_points_create(const struct matrix *a, const struct matrix *coarse,
-                                          const struct sparse_rows *ghost);
-
 void cpu_coarse_residual_local(struct matrix *a, const struct vector *r, const struct vector *x,
                                struct vector *coarse_r);
 void cpu_coarse_residual_rest(struct matrix *a, struct vector *coarse_r);

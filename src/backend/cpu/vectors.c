@@ -7,6 +7,23 @@
 /* Separate sums, so that the compiler may use vector instructions without changing the order of any. */
 enum { SUMS = 8 };
 
+/* Each thread writes its own share. */
+static void zero_values(const struct matrix *a, double *values)
+{
+#pragma omp parallel for num_threads(a->threads) schedule(static, 1)
+    for (int share = 0; share < a->schedule.shares; share++) {
+        int32_t begin = share_first_row(a, share);
+        memset(values + begin, 0, (share_first_row(a, share + 1) - begin) * sizeof *values);
+    }
+}
+
+double *allocate_values(const struct matrix *a)
+{
+    double *values = memory_allocate((size_t)a->rows + 1, sizeof *values);
+    zero_values(a, values);
+    return values;
+}
+
 struct vector *cpu_create_vector(struct matrix *a)
 {
     return memory_duplicate(&(struct vector){a, allocate_values(a)}, 1, sizeof(struct vector));

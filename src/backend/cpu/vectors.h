@@ -1,7 +1,10 @@
-/* The CPU back end's vectors. The functions are those of backend.h. */
+/* The CPU back end's vectors. The functions named cpu_ are those of backend.h. */
 #pragma once
 
 #include "backend/cpu/matrix.h"
+
+/* Room for a vector's values, each page first touched by the thread that will use it. */
+double *allocate_values(const struct matrix *a);
 
 struct vector *cpu_create_vector(struct matrix *a);
 void cpu_destroy_vector(struct vector *x);
