@@ -93,6 +93,15 @@ struct sparse_matrix generate_matrix(const struct box *box, bool has_coarse_leve
     return a;
 }
 
+void generate_right_hand_side(const struct box *box, const int32_t *natural_rows, int threads, double *b)
+{
+    int32_t rows = box_rows(box);
+    (void)threads;
+#pragma omp parallel for num_threads(threads)
+    for (int32_t i = 0; i < rows; i++)
+        b[i] = stencil_rhs(box, box_point(box, natural_rows ? natural_rows[i] : i));
+}
+
 struct matrix_size generated_size(const struct box *box)
 {
     const int64_t sides[] = {box->nx, box->ny, box->nz}, starts[] = {box->x0, box->y0, box->z0};
@@ -107,6 +116,7 @@ struct matrix_size generated_size(const struct box *box)
         columns *= side + neighbours;
     }
     struct matrix_size size = {rows, (local_terms - rows) / 2, all_terms - local_terms, columns - rows, 0};
+    /* A row has its diagonal and two starts, and every eighth is a coarse point. */
     size.bytes = (8 + 2 * 8 + 4 / 8.0) * rows + 2 * 12 * size.triangle_terms + 20 * size.ghost_terms;
     return size;
 }

@@ -1,10 +1,13 @@
-/* Generates HPCG's matrix on the host. */
+/* Generates HPCG's matrix and right-hand side on the host. */
 #pragma once
 
 #include "problem/geometry.h"
 #include "problem/sparse_matrix.h"
 
 struct sparse_matrix generate_matrix(const struct box *box, bool has_coarse_level, int threads);
+
+/* b[i] belongs to row natural_rows[i], or to row i if that list is NULL. */
+void generate_right_hand_side(const struct box *box, const int32_t *natural_rows, int threads, double *b);
 
 /* How much generate_matrix would give, for memory estimates. Reals, since the box may be absurdly large. */
 struct matrix_size {

@@ -1,4 +1,6 @@
 // Process grids, row ownership, the generator and sample statistics.
+#include "support/program.hpp"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -82,6 +84,16 @@ TEST(Generator, GhostColumnsOfAHugeJobBelongToTheNeighbours)
     EXPECT_EQ(terms_by_owner[99999], 1);
     EXPECT_EQ(terms_by_owner[layout.rank + 1], (3 * 32 - 2) * (3 * 24 - 2));
     sparse_matrix_free(&a);
+}
+
+TEST(Generator, AloneKnowsTheStencil)
+{
+    Outcome found =
+        Folder().run("(cd '" TEST_DATA "/../../src' && grep -rl '^#include.*stencil.h' . | LC_ALL=C sort)");
+    EXPECT_EQ(found.out, "./backend/gpu/footprint.c\n"
+                         "./backend/gpu/generate.c\n"
+                         "./backend/gpu/kernels/generate.hip\n"
+                         "./problem/generator.c\n");
 }
 
 TEST(Statistics, SummarizeSamples)

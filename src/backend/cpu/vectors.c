@@ -1,6 +1,6 @@
 #include "backend/cpu/vectors.h"
 
-#include "problem/stencil.h"
+#include "problem/generator.h"
 
 #include <string.h>
 
@@ -37,10 +37,7 @@ void cpu_destroy_vector(struct vector *x)
 
 void cpu_generate_rhs(struct vector *b, const struct box *box)
 {
-    const struct matrix *a = b->matrix;
-#pragma omp parallel for num_threads(a->threads)
-    for (int32_t row = 0; row < a->rows; row++)
-        b->values[row] = stencil_rhs(box, box_point(box, a->natural_rows[row]));
+    generate_right_hand_side(box, b->matrix->natural_rows, b->matrix->threads, b->values);
 }
 
 static void permute(const struct matrix *a, double *to, const double *from, const int32_t *sources)

@@ -41,11 +41,15 @@ struct vector {
     double *values; /* by position, and then one zero for the padding terms */
 };
 
-/* setup.c */
-struct matrix *gpu_generate(struct device *device, const struct box *box, bool has_coarse_level);
-struct matrix *gpu_import(struct device *device, const struct sparse_matrix *source);
+/* matrix.c. A new matrix has its sizes, and no arrays yet. */
+struct matrix *gpu_new_matrix(struct device *device, int32_t rows, int32_t width);
 void gpu_destroy(struct matrix *a);
 int64_t gpu_nonzeros(const struct matrix *a);
+
+/* generate.c and import.c */
+struct matrix *gpu_generate(struct device *device, const struct box *box, bool has_coarse_level);
+void gpu_generate_rhs(struct vector *b, const struct box *box);
+struct matrix *gpu_import(struct device *device, const struct sparse_matrix *source);
 
 /* halo.c. gpu_adopt_ghost_terms takes over device arrays. */
 void gpu_adopt_ghost_terms(struct matrix *a, struct ghost_terms terms);
@@ -77,7 +81,6 @@ void gpu_undo_sweep(struct matrix *a, const struct vector *x, struct vector *y);
 /* vector.c */
 struct vector *gpu_create_vector(struct matrix *a);
 void gpu_destroy_vector(struct vector *x);
-void gpu_generate_rhs(struct vector *b, const struct box *box);
 void gpu_write_vector(struct vector *x, const double *host);
 void gpu_read_vector(const struct vector *x, double *host);
 void gpu_write_diagonal(struct matrix *a, const double *host);

@@ -24,11 +24,6 @@ void gpu_destroy_vector(struct vector *x)
     memory_free(x);
 }
 
-void gpu_generate_rhs(struct vector *b, const struct box *box)
-{
-    launch_generate_rhs(device_of(b)->queue, box, b->matrix->row_at, b->values);
-}
-
 static void write_by_position(const struct matrix *a, double *values, const double *host)
 {
     double *natural = gpu_upload(a->device, host, a->stored.rows, sizeof *host);

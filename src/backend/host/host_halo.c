@@ -67,6 +67,8 @@ void host_halo_free(struct host_halo *halo)
     memory_free(halo->ghost_values);
 }
 
+/* A slot for each term. For each ghost its value and slot, and about one value to send, its row listed twice.
+ */
 double host_halo_bytes(double ghosts, double ghost_terms)
 {
     return 4 * ghost_terms + (4 + 8 + 8 + 4 + 4) * ghosts;

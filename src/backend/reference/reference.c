@@ -3,7 +3,6 @@
 #include "backend/host/host_device.h"
 #include "backend/host/host_halo.h"
 #include "problem/generator.h"
-#include "problem/stencil.h"
 
 #include <string.h>
 
@@ -86,6 +85,7 @@ static void optimize(struct matrix *a, const struct matrix *coarse, enum row_ord
     (void)a, (void)coarse, (void)order, (void)rules;
 }
 
+/* A pass reads every term, three row starts and two vectors. A sweep is two passes. */
 static struct traffic traffic(const struct matrix *a)
 {
     double pass_bytes = 12 * (double)nonzeros(a) + (3 * 8 + 2 * 8) * (double)a->terms.rows;
@@ -122,8 +122,7 @@ static void destroy_vector(struct vector *x)
 
 static void generate_rhs(struct vector *b, const struct box *box)
 {
-    for (int32_t row = 0; row < b->rows; row++)
-        b->values[row] = stencil_rhs(box, box_point(box, row));
+    generate_right_hand_side(box, NULL, 1, b->values);
 }
 
 static void write_vector(struct vector *x, const double *host)
