@@ -101,8 +101,7 @@ struct backend {
     const struct shortcuts *shortcuts;  /* NULL if there are only the plain operations */
     const struct device_memory *memory; /* NULL if the host's memory is used */
 
-    /* Devices. list_devices is NULL if the host is the device. It returns their number, with a reason for 0.
-     */
+    /* NULL if the host is the device. Returns how many it has listed, with a reason for 0. */
     int (*list_devices)(struct device_info *devices, int capacity, struct message *why_none);
     struct device *(*open)(const struct device_options *options, struct message *why); /* NULL if refused */
     void (*close)(struct device *device);

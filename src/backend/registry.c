@@ -9,9 +9,8 @@ static bool take(struct backend_choice *choice, const struct backend *backend, c
 
 static bool find_gpus(const struct backend *gpu, struct backend_choice *choice, struct message *why_none)
 {
-    int count = gpu->list_devices(choice->gpus, MAX_GPUS, why_none);
-    choice->gpu_count = count < MAX_GPUS ? count : MAX_GPUS;
-    return count > 0;
+    choice->gpu_count = gpu->list_devices(choice->gpus, MAX_GPUS, why_none);
+    return choice->gpu_count > 0;
 }
 
 static bool choose_automatically(const struct backend *gpu, bool gpu_described, struct backend_choice *choice)

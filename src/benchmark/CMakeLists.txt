@@ -1,3 +1,3 @@
 target_sources(rochpcg_core PRIVATE benchmark.c instance.c kernel_checks.c phase.c rating.c reference_phase.c
-    timed_sets.c validation.c
+    result.c timed_sets.c validation.c
     diagnosis/gap.c diagnosis/rank_result.c diagnosis/sets.c diagnosis/slow_ranks.c diagnosis/solo.c)

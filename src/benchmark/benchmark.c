@@ -104,9 +104,3 @@ void benchmark_run(const struct plan *plan, struct device *device, const struct 
     judge(plan, result);
     board.own->phase = REGION_PROGRAM;
 }
-
-void result_free(struct result *result)
-{
-    memory_free(result->sets);
-    result->sets = NULL;
-}

@@ -9,5 +9,3 @@
    The observer may be NULL. A failed check gives an invalid result, not an early end. */
 void benchmark_run(const struct plan *plan, struct device *device, const struct observer *observer,
                    struct result *result);
-
-void result_free(struct result *result);

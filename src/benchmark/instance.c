@@ -61,16 +61,9 @@ static void record_iteration(void *context, int iteration, double scaled_residua
 struct cg_outcome instance_solve_recorded(const struct instance *instance, const struct benchmark *benchmark,
                                           int max_iterations, double tolerance, double *residuals)
 {
-    struct recording recording = {.benchmark = benchmark};
-    recording.residuals = residuals;
+    struct recording recording = {benchmark, residuals};
     return instance_solve(
         instance, &(struct cg_options){max_iterations, tolerance, true, record_iteration, &recording});
-}
-
-int32_t level_rows(const struct level *level)
-{
-    struct box box = geometry_box(&level->geometry);
-    return box_rows(&box);
 }
 
 void instance_randomize(const struct instance *instance, struct vector *x, uint64_t seed)

@@ -26,8 +26,6 @@ struct cg_outcome instance_solve(const struct instance *instance, const struct c
 struct cg_outcome instance_solve_recorded(const struct instance *instance, const struct benchmark *benchmark,
                                           int max_iterations, double tolerance, double *residuals);
 
-int32_t level_rows(const struct level *level);
-
 /* Fills a vector of the finest level with numbers from [1, 2) that depend only on the rank and the seed. */
 void instance_randomize(const struct instance *instance, struct vector *x, uint64_t seed);
 

@@ -4,8 +4,6 @@
 #include "comm/board.h"
 #include "trace/trace.h"
 
-#include <math.h>
-
 _Static_assert(REGION_BANDWIDTH + PHASE_TIMED_SETS == REGION_TIMED_SETS, "each phase has its region");
 
 void phase_notify(const struct benchmark *benchmark, struct progress progress)
@@ -53,15 +51,4 @@ double phase_end(const struct benchmark *benchmark)
     trace_leave_at_checkpoint();
     phase_notify(benchmark, (struct progress){.kind = PROGRESS_PHASE_ENDED, .seconds = seconds});
     return seconds;
-}
-
-void record_check(struct validation *validation, enum check check, bool passed)
-{
-    if (validation->outcomes[check] != OUTCOME_FAILED)
-        validation->outcomes[check] = passed ? OUTCOME_PASSED : OUTCOME_FAILED;
-}
-
-double worse_error(double first, double second)
-{
-    return isnan(first) || first > second ? first : second;
 }

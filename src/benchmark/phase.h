@@ -18,11 +18,5 @@ void phase_step(const struct benchmark *benchmark, const char *step);
 void phase_iteration(const struct benchmark *benchmark, int iteration, double scaled_residual);
 void phase_notify(const struct benchmark *benchmark, struct progress progress);
 
-/* Waits for the device, and returns the phase's time. */
+/* Waits for the device and the other ranks, and returns the phase's time. */
 double phase_end(const struct benchmark *benchmark);
-
-/* A check that is made more than once must pass every time. */
-void record_check(struct validation *validation, enum check check, bool passed);
-
-/* The larger error, where NaN is the largest of all. */
-double worse_error(double first, double second);

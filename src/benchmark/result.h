@@ -104,3 +104,13 @@ struct result {
     double peak_bytes_per_rank; /* on the rank with the most */
     double memory_fraction;     /* of the devices' memory that the ranks' peaks fill together */
 };
+
+/* Also adds its time to the total. */
+void result_add_set(struct result *result, struct timed_set set);
+void result_free(struct result *result);
+
+/* A check that is made more than once must pass every time. */
+void record_check(struct validation *validation, enum check check, bool passed);
+
+/* The larger error, where NaN is the largest of all. */
+double worse_error(double first, double second);

@@ -26,16 +26,6 @@ static struct timed_set run_set(const struct instance *instance, int iterations)
     return (struct timed_set){seconds, outcome.scaled_residual, waited_seconds(timeline) - waited_before};
 }
 
-void result_add_set(struct result *result, struct timed_set set)
-{
-    int count = result->set_count++;
-    bool is_full = (count & (count - 1)) == 0;
-    if (is_full)
-        result->sets = memory_resize(result->sets, count ? 2 * (size_t)count : 1, sizeof set);
-    result->sets[count] = set;
-    result->total.seconds += set.seconds;
-}
-
 static void check_residuals(struct result *result)
 {
     struct validation *validation = &result->validation;

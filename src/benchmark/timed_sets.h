@@ -6,5 +6,3 @@
 /* Repeats sets of result->iterations until every rank's summed time has reached the runtime, checks their
    residuals, and rates them. */
 void run_timed_sets(struct benchmark *benchmark, const struct instance *instance);
-
-void result_add_set(struct result *result, struct timed_set set);

@@ -22,7 +22,7 @@ static struct factors factorize(int n)
             factors.exponents[factors.distinct]++;
         factors.primes[factors.distinct++] = candidate;
         if (n == 1)
-            break;
+            break; /* or the next candidate could overflow */
     }
     return factors;
 }

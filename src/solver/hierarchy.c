@@ -72,6 +72,12 @@ void hierarchy_import_level(struct hierarchy *hierarchy, const struct geometry *
     add_level(hierarchy, geometry, hierarchy->backend->import(hierarchy->device, matrix), bytes_before);
 }
 
+int32_t level_rows(const struct level *level)
+{
+    struct box box = geometry_box(&level->geometry);
+    return box_rows(&box);
+}
+
 struct vector *level_create_vector(struct level *level)
 {
     double bytes_before = bytes_in_use(level->hierarchy);

@@ -40,5 +40,7 @@ void hierarchy_import_level(struct hierarchy *hierarchy, const struct geometry *
 /* Readies all levels for use. */
 void hierarchy_optimize(struct hierarchy *hierarchy, enum row_order order);
 
+int32_t level_rows(const struct level *level); /* on this rank */
+
 /* Counts in the level's memory_bytes. */
 struct vector *level_create_vector(struct level *level);

@@ -4,7 +4,6 @@
 
 #include "solver/hierarchy.h"
 
-#define PLUS_ONE ((struct ratio){1, SCALAR_ONE, SCALAR_ONE})
 #define MINUS_ONE ((struct ratio){-1, SCALAR_ONE, SCALAR_ONE})
 
 void ops_copy(struct level *level, struct vector *to, const struct vector *from);

@@ -2,7 +2,6 @@
 
 #include "solver/ops.h"
 
-/* NOLINTNEXTLINE(misc-no-recursion): at most LEVELS deep. */
 void vcycle(struct level *level)
 {
     struct level *coarser = level->coarser;
