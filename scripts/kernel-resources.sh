@@ -8,7 +8,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-hot_files=(sparse.hip vector.hip)
+hot_files=(sparse.hip vector.hip bandwidth.hip)
 row_format='%-9s %-24s %9s %8s %7s %6s %6s  %s\n'
 
 # Prints "name registers scratch_bytes spills waves loads" for each kernel in AMD's assembly. Loads are the most

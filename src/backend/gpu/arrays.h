@@ -1,5 +1,4 @@
-/* Whole-array steps of the setup. All arrays are on the device, results are the caller's to release, and
-   every call waits. */
+/* Whole-array steps of the setup. All arrays are on the device, and results are the caller's to release. */
 #pragma once
 
 #include "backend/gpu/device.h"

@@ -58,4 +58,7 @@ void *gpu_download(struct device *device, const void *block, size_t count, size_
 /* timing.c */
 void gpu_mark(struct device *device);
 void gpu_read_marks(struct device *device, double *seconds);
+double gpu_seconds_between(hipEvent_t start, hipEvent_t stop); /* once the device has passed both */
+
+/* bandwidth.c */
 double gpu_measure_bandwidth(struct device *device, size_t bytes, void (*together)(void));

@@ -13,44 +13,39 @@ enum { WORD = sizeof(double), INDEX = sizeof(int32_t), TERM = WORD + INDEX };
    than this many slices' worth of terms. */
 enum { STRADDLING_SLICES = 2 };
 
-static double sliced_terms(const struct box *box)
+static double sliced_terms(struct matrix_size size)
 {
-    return (ceil(generated_size(box).rows / SLICE_ROWS) + STRADDLING_SLICES) * SLICE_ROWS *
-           STENCIL_NEIGHBOURS;
+    return (ceil(size.rows / SLICE_ROWS) + STRADDLING_SLICES) * SLICE_ROWS * STENCIL_NEIGHBOURS;
 }
 
 /* The diagonal, row_at, the slices' starts and order, the coarse points and the halo. There are at most as
    many boundary rows as ghosts, and as many values to send. */
-static double bytes_beside_terms(const struct box *box, bool has_coarse_level)
+static double bytes_beside_terms(struct matrix_size size, bool has_coarse_level)
 {
-    struct matrix_size size = generated_size(box);
     double slices = (2 * WORD + INDEX) * (size.rows / SLICE_ROWS + 2);
     double coarse_points = has_coarse_level ? 2 * INDEX * size.rows / 8 : 0;
     double halo = TERM * size.ghost_terms + (3 * WORD + 2 * INDEX) * size.ghosts;
     return (WORD + INDEX) * size.rows + slices + coarse_points + halo;
 }
 
-static double converting_level_bytes(const struct box *box)
+static double converting_level_bytes(struct matrix_size size)
 {
-    double staged_and_positions = (TERM * STENCIL_NEIGHBOURS + INDEX) * generated_size(box).rows;
-    return staged_and_positions + WORD * sliced_terms(box) + bytes_beside_terms(box, true);
+    double staged_and_positions = (TERM * STENCIL_NEIGHBOURS + INDEX) * size.rows;
+    return staged_and_positions + WORD * sliced_terms(size) + bytes_beside_terms(size, true);
 }
 
 /* The sweeps add t, and with a halo each position's boundary row and each boundary row's sum. */
-static double finished_level_bytes(const struct box *box, bool has_coarse_level)
+static double finished_level_bytes(struct matrix_size size, bool has_coarse_level)
 {
-    struct matrix_size size = generated_size(box);
     double for_sweeps = WORD * (size.rows + size.ghosts) + (size.ghosts > 0 ? INDEX * size.rows : 0);
-    return TERM * sliced_terms(box) + for_sweeps + bytes_beside_terms(box, has_coarse_level);
+    return TERM * sliced_terms(size) + for_sweeps + bytes_beside_terms(size, has_coarse_level);
 }
 
 double gpu_predict_peak_bytes(const struct geometry *geometry)
 {
     double bytes = WORD * (SCALAR_COUNT + MAX_PARTIAL_SUMS);
-    for (int level = 0; level < LEVELS; level++) {
-        struct geometry coarsened = geometry_coarsen(geometry, level);
-        struct box box = geometry_box(&coarsened);
-        bytes += level == 0 ? converting_level_bytes(&box) : finished_level_bytes(&box, level < LEVELS - 1);
-    }
+    bytes += converting_level_bytes(generated_level_size(geometry, 0));
+    for (int depth = 1; depth < LEVELS; depth++)
+        bytes += finished_level_bytes(generated_level_size(geometry, depth), depth + 1 < LEVELS);
     return bytes;
 }

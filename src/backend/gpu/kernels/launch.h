@@ -50,9 +50,9 @@ void launch_coarse_ghost_residual(struct queue queue, const struct stored_matrix
 void launch_undo_sweep(struct queue queue, const struct stored_matrix *a, const double *x, double *w,
                        double *y);
 
-/* vector.hip: the vector operations of the timed phase, and the bandwidth probe. */
+/* vector.hip: the vector operations of the timed phase. */
 
-enum { MAX_PARTIAL_SUMS = 2048, READ_PATTERNS = 3 };
+enum { MAX_PARTIAL_SUMS = 2048 };
 
 struct factor {
     double sign;
@@ -80,6 +80,11 @@ void launch_scatter(struct queue queue, int32_t count, double *to, const double 
 void launch_store(struct queue queue, double *address, double value);
 /* Returns its status, which shows whether the card can run this build's code. */
 hipError_t launch_nothing(hipStream_t stream);
+
+/* bandwidth.hip: the probe of read bandwidth. */
+
+enum { READ_PATTERNS = 3 };
+
 void launch_fill_with_noise(struct queue queue, int64_t count, double *data);
 void launch_read(struct queue queue, int pattern, int64_t count, double *data);
 

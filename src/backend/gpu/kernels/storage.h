@@ -20,8 +20,9 @@ SHARED_INLINE int64_t staged_row_start(const struct staged_rows *staged, int32_t
     return (int64_t)row * staged->width;
 }
 
-/* Sliced ELL by position. Term k of a position is at sliced_row_start + k * SLICE_ROWS, so neighbouring
-   threads read neighbouring words. Padding is a zero in column `rows`, where every vector holds a zero. */
+/* Sliced ELL by position. A slice holds the first terms of its SLICE_ROWS positions, then the second terms
+   and so on, so neighbouring threads read neighbouring words. Padding is a zero in column `rows`, where every
+   vector holds a zero. */
 struct sliced_rows {
     int64_t *starts; /* one for each slice, and the total */
     int32_t *columns;

@@ -1,40 +1,6 @@
-// The vector operations of the timed phase, and the bandwidth probe.
+// The vector operations of the timed phase.
 // Sums have a fixed order, which depends only on the length, so a run repeats bit for bit.
-#include "backend/gpu/kernels/grid.hpp"
-#include "base/random.h"
-
-#define VECTOR_KERNEL static __global__ __launch_bounds__(BLOCK_THREADS)
-
-// A block takes a tile at a time, and each of its threads DEPTH elements of it, loaded together.
-template <int DEPTH>
-struct Tiles {
-    static constexpr int SIZE = DEPTH * BLOCK_THREADS;
-
-    static __device__ int64_t first()
-    {
-        return int64_t{blockIdx.x} * SIZE + threadIdx.x;
-    }
-    static __device__ int64_t stride()
-    {
-        return int64_t{gridDim.x} * SIZE;
-    }
-
-    // Zeros past the end.
-    static __device__ void load(double (&values)[DEPTH], const double *from, int64_t first, int64_t count)
-    {
-#pragma unroll
-        for (int64_t k = 0; k < DEPTH; k++)
-            values[k] = first + k * BLOCK_THREADS < count ? from[first + k * BLOCK_THREADS] : 0;
-    }
-
-    static __device__ void store(double *to, const double (&values)[DEPTH], int64_t first, int64_t count)
-    {
-#pragma unroll
-        for (int64_t k = 0; k < DEPTH; k++)
-            if (first + k * BLOCK_THREADS < count)
-                to[first + k * BLOCK_THREADS] = values[k];
-    }
-};
+#include "backend/gpu/kernels/tiles.hpp"
 
 constexpr int DEPTH = 4;
 using Tile = Tiles<DEPTH>;
@@ -112,20 +78,6 @@ VECTOR_KERNEL void dot(int32_t count, const double *x, const double *y, double *
     store_block_sum(sum, partial_sums + blockIdx.x);
 }
 
-template <int READS>
-static __device__ inline double sum_of_tiles(int64_t count, const double *data)
-{
-    double sum = 0;
-    for (int64_t first = Tiles<READS>::first(); first < count; first += Tiles<READS>::stride()) {
-        double values[READS];
-        Tiles<READS>::load(values, data, first, count);
-#pragma unroll
-        for (double value : values)
-            sum += value;
-    }
-    return sum;
-}
-
 VECTOR_KERNEL void finish_sum(int32_t count, reduction sum)
 {
     store_block_sum(sum_of_tiles<MAX_PARTIAL_SUMS / BLOCK_THREADS>(count, sum.partial_sums), sum.result);
@@ -163,22 +115,6 @@ VECTOR_KERNEL void scatter(int32_t count, double *to, const double *from, const 
 VECTOR_KERNEL void store(double *address, double value)
 {
     *address = value;
-}
-
-// Positive, and with no pattern that the hardware could compress.
-VECTOR_KERNEL void fill_with_noise(int64_t count, double *data)
-{
-    for (int64_t i = thread_number(); i < count; i += thread_count())
-        data[i] = static_cast<double>(random_mix(i));
-}
-
-// The store never happens, but the compiler cannot know that, and has to keep the loads.
-template <int READS>
-VECTOR_KERNEL void read_all(int64_t count, double *data)
-{
-    double sum = sum_of_tiles<READS>(count, data);
-    if (sum < 0)
-        *data = sum;
 }
 
 // At least one, so that an empty sum is zero.
@@ -238,20 +174,4 @@ hipError_t launch_nothing(hipStream_t stream)
     forget_earlier_errors();
     hipLaunchKernelGGL(gather, dim3(1), dim3(1), 0, stream, 0, nullptr, nullptr, nullptr);
     return hipGetLastError();
-}
-
-void launch_fill_with_noise(queue queue, int64_t count, double *data)
-{
-    LAUNCH(fill_with_noise, queue, striding_threads(count), count, data);
-}
-
-// A block for each tile; half as many blocks with deeper tiles; and few blocks that stay.
-void launch_read(queue queue, int pattern, int64_t count, double *data)
-{
-    if (pattern == 0)
-        LAUNCH(read_all<8>, queue, striding_threads(count), count, data);
-    else if (pattern == 1)
-        LAUNCH(read_all<16>, queue, striding_threads(blocks_for(count, 2)), count, data);
-    else
-        LAUNCH_BLOCKS(read_all<8>, queue, summing_blocks(count / 8), BLOCK_THREADS, count, data);
 }

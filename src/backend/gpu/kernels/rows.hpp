@@ -1,0 +1,101 @@
+// How a thread finds its row of a stored matrix, and multiplies it by a vector.
+#pragma once
+
+#include "backend/gpu/kernels/grid.hpp"
+
+// What is left of a row in sliced ELL.
+struct Terms {
+    const int32_t *columns;
+    const double *values;
+    int32_t count;
+};
+
+__device__ inline Terms terms_of(const sliced_rows &part, int32_t position)
+{
+    uint32_t slice = static_cast<uint32_t>(position) / SLICE_ROWS;
+    uint32_t lane = static_cast<uint32_t>(position) % SLICE_ROWS;
+    int64_t start = part.starts[slice];
+    auto count = static_cast<int32_t>(static_cast<uint64_t>(part.starts[slice + 1] - start) / SLICE_ROWS);
+    return {part.columns + start + lane, part.values + start + lane, count};
+}
+
+// All loads from the matrix come before the first use, so that they are in flight together.
+template <int BATCH>
+__device__ inline double add_batch(double sum, Terms &terms, const double *x)
+{
+    int32_t columns[BATCH];
+    double values[BATCH], factors[BATCH];
+#pragma unroll
+    for (int64_t k = 0; k < BATCH; k++)
+        columns[k] = GPU_STREAM_LOAD(terms.columns + k * SLICE_ROWS);
+#pragma unroll
+    for (int64_t k = 0; k < BATCH; k++)
+        values[k] = GPU_STREAM_LOAD(terms.values + k * SLICE_ROWS);
+#pragma unroll
+    for (int k = 0; k < BATCH; k++)
+        factors[k] = x[static_cast<uint32_t>(columns[k])];
+#pragma unroll
+    for (int k = 0; k < BATCH; k++)
+        sum += values[k] * factors[k];
+    terms.columns += int64_t{BATCH} * SLICE_ROWS;
+    terms.values += int64_t{BATCH} * SLICE_ROWS;
+    terms.count -= BATCH;
+    return sum;
+}
+
+__device__ inline double times(Terms terms, const double *x)
+{
+    double sum = 0;
+#pragma unroll 1
+    while (terms.count >= 8)
+        sum = add_batch<8>(sum, terms, x);
+    if (terms.count >= 4)
+        sum = add_batch<4>(sum, terms, x);
+    if (terms.count >= 2)
+        sum = add_batch<2>(sum, terms, x);
+    if (terms.count >= 1)
+        sum = add_batch<1>(sum, terms, x);
+    return sum;
+}
+
+__device__ inline int32_t boundary_index(const boundary_rows &boundary, int32_t position)
+{
+    return boundary.count > 0 ? GPU_STREAM_LOAD(boundary.index_of + position) : NO_INDEX;
+}
+
+// A row of H g.
+__device__ inline double ghost_sum(const boundary_rows &boundary, int32_t index)
+{
+    double sum = 0;
+    for (int64_t term = boundary.starts[index]; term < boundary.starts[index + 1]; term++)
+        sum += boundary.values[term] * boundary.ghosts[boundary.slots[term]];
+    return sum;
+}
+
+// The same from a pass of its own. Within a sweep, one boundary row's loop would hold up its whole block.
+__device__ inline double stored_ghost_sum(const boundary_rows &boundary, int32_t index)
+{
+    return index == NO_INDEX ? 0 : boundary.sums[index];
+}
+
+// Slices of all classes take turns as their rows do in the natural order. Then the parts of x that the
+// running blocks need are close together, and come from memory once.
+__device__ inline int32_t interleaved_position(const stored_matrix &a)
+{
+    int32_t thread = thread_number();
+    if (!a.slice_order || thread / SLICE_ROWS >= slice_count(a.rows))
+        return thread;
+    return a.slice_order[thread / SLICE_ROWS] * SLICE_ROWS + thread % SLICE_ROWS;
+}
+
+// A class may start inside a slice. Its launch starts at the slice's edge, which keeps the loads aligned.
+SHARED_INLINE int32_t slice_edge(int32_t position)
+{
+    return position - position % SLICE_ROWS;
+}
+
+__device__ inline bool find_position(span span, int32_t &position)
+{
+    position = slice_edge(span.first) + thread_number();
+    return position >= span.first && position < span.end;
+}
