@@ -3,18 +3,12 @@
 #include <cstdio>
 #include <cstdlib>
 #include <string>
-#include <utility>
 
 namespace emulator
 {
 namespace
 {
 
-constexpr int multiprocessor_count = 4;
-constexpr int max_threads_per_multiprocessor = 2048;
-constexpr int l2_cache_bytes = 1 << 20;
-constexpr int clock_khz = 1000000;
-constexpr int memory_bus_bits = 128;
 constexpr int max_device_count = 255;
 
 uint64_t number_setting(const std::string &name, uint64_t usual, uint64_t largest = UINT64_MAX)
@@ -107,11 +101,6 @@ hip_emulator_counters hip_emulator_count()
     return machine().counters;
 }
 
-void hip_emulator_set_warp_width(int lanes)
-{
-    set_warp_width(machine(), lanes);
-}
-
 void hip_emulator_set_seed(uint64_t seed)
 {
     set_seed(machine(), seed);
@@ -151,12 +140,6 @@ hipError_t hipSetDevice(int device)
     return hipSuccess;
 }
 
-hipError_t hipGetDevice(int *device)
-{
-    *device = machine().current_device;
-    return require_device();
-}
-
 hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int device)
 {
     if (const hipError_t error = require_device_number(device))
@@ -166,56 +149,14 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int device)
     (void)std::snprintf(properties->gcnArchName, sizeof properties->gcnArchName, "%s",
                         machine().defect == Defect::no_code ? "gfx000" : "emulated");
     properties->totalGlobalMem = machine().bytes_per_device;
-    properties->warpSize = machine().warp_width;
-    properties->multiProcessorCount = multiprocessor_count;
-    properties->maxThreadsPerBlock = max_threads_per_block;
-    properties->maxThreadsPerMultiProcessor = max_threads_per_multiprocessor;
-    properties->l2CacheSize = l2_cache_bytes;
-    properties->pciDomainID = 0xeeee; // no real card has it, so nothing is found under /sys
-    properties->pciBusID = device + 1;
     return hipSuccess;
-}
-
-hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int device)
-{
-    if (const hipError_t error = require_device_number(device))
-        return error;
-    const std::pair<hipDeviceAttribute_t, int> values[] = {
-        {hipDeviceAttributeClockRate, clock_khz},
-        {hipDeviceAttributeL2CacheSize, l2_cache_bytes},
-        {hipDeviceAttributeMaxThreadsPerBlock, max_threads_per_block},
-        {hipDeviceAttributeMaxThreadsPerMultiProcessor, max_threads_per_multiprocessor},
-        {hipDeviceAttributeMemoryBusWidth, memory_bus_bits},
-        {hipDeviceAttributeMemoryClockRate, clock_khz},
-        {hipDeviceAttributeMultiprocessorCount, multiprocessor_count},
-        {hipDeviceAttributeWarpSize, machine().warp_width}};
-    for (const auto &[name, known] : values) {
-        if (name == attribute) {
-            *value = known;
-            return hipSuccess;
-        }
-    }
-    return fail(hipErrorInvalidValue);
 }
 
 hipError_t hipDeviceGetPCIBusId(char *text, int capacity, int device)
 {
-    hipDeviceProp_t card;
-    if (const hipError_t error = hipGetDeviceProperties(&card, device))
+    if (const hipError_t error = require_device_number(device))
         return error;
-    const int length =
-        std::snprintf(text, capacity, "%04x:%02x:%02x.0", card.pciDomainID, card.pciBusID, card.pciDeviceID);
+    // No real card is in this domain, so nothing is found under /sys.
+    const int length = std::snprintf(text, capacity, "eeee:%02x:00.0", device + 1);
     return length < capacity ? hipSuccess : fail(hipErrorInvalidValue);
-}
-
-hipError_t hipFuncGetAttributes(hipFuncAttributes *attributes, const void *kernel)
-{
-    if (const hipError_t error = require_device())
-        return error;
-    if (kernel == nullptr)
-        return fail(hipErrorInvalidDeviceFunction);
-    if (machine().defect == Defect::no_code)
-        return fail(hipErrorNoBinaryForGpu);
-    attributes->maxThreadsPerBlock = max_threads_per_block;
-    return hipSuccess;
 }

@@ -9,8 +9,6 @@
 namespace emulator
 {
 
-constexpr unsigned max_threads_per_block = 1024;
-
 enum class Defect { none, no_driver, no_code };
 
 struct Machine {

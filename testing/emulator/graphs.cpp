@@ -70,12 +70,6 @@ hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t *graph)
     return hipSuccess;
 }
 
-hipError_t hipGraphInstantiate(hipGraphExec_t *executable, hipGraph_t graph, hipGraphNode_t * /*failed_node*/,
-                               char * /*log*/, size_t /*log_bytes*/)
-{
-    return hipGraphInstantiateWithFlags(executable, graph, 0);
-}
-
 hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t *executable, hipGraph_t graph,
                                         unsigned long long flags)
 {
@@ -83,11 +77,6 @@ hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t *executable, hipGraph_t g
         return fail(hipErrorInvalidValue);
     *executable = new hipGraphExec{std::make_shared<ihipGraph>(*graph)};
     return hipSuccess;
-}
-
-hipError_t hipGraphUpload(hipGraphExec_t executable, hipStream_t /*stream*/)
-{
-    return executable != nullptr ? require_no_capture() : fail(hipErrorInvalidValue);
 }
 
 hipError_t hipGraphLaunch(hipGraphExec_t executable, hipStream_t stream)

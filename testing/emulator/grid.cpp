@@ -18,6 +18,7 @@ namespace emulator
 namespace
 {
 
+constexpr unsigned max_threads_per_block = 1024;
 constexpr unsigned narrowest_warp = 32;
 constexpr unsigned orders_per_shape = 16;
 

@@ -100,24 +100,9 @@ hipError_t hipDeviceSynchronize()
     return hipSuccess;
 }
 
-hipError_t hipDeviceGetStreamPriorityRange(int *least, int *greatest)
-{
-    if (least != nullptr)
-        *least = 0;
-    if (greatest != nullptr)
-        *greatest = -1;
-    return require_device();
-}
-
 hipError_t hipStreamCreate(hipStream_t *stream)
 {
     return hipStreamCreateWithFlags(stream, hipStreamDefault);
-}
-
-// A priority is a hint, and promises no order.
-hipError_t hipStreamCreateWithPriority(hipStream_t *stream, unsigned flags, int /*priority*/)
-{
-    return hipStreamCreateWithFlags(stream, flags);
 }
 
 hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags)

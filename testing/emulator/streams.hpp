@@ -10,8 +10,7 @@ struct ihipStream_t {
     bool blocking = false; // ordered with the null stream
     uint64_t last_use = 0;
     std::shared_ptr<emulator::Queue> queue = std::make_shared<emulator::Queue>();
-    std::shared_ptr<emulator::Queue>
-        captured; // takes the work instead, while the stream is part of a capture
+    std::shared_ptr<emulator::Queue> captured; // takes the work instead, during a capture
 };
 
 namespace emulator

@@ -77,18 +77,17 @@
 #else
 #define GPU_ARCHITECTURE(properties) "%.31s", (properties).gcnArchName
 #define GPU_MAJOR_AND_MINOR(number) (number) / 10000000, (number) / 100000 % 100
+#define GPU_STREAM_LOAD(address) __builtin_nontemporal_load(address)
 #ifdef HIP_EMULATED
 #define GPU_VENDOR GPU_VENDOR_EMULATED
 #define GPU_RUNTIME_NAME "emulated HIP"
 #define GPU_ACCESS_HINT "ROCHPCG_EMULATOR_DEVICES"
 #define GPU_NEEDS_EXACT_TARGET false
-#define GPU_STREAM_LOAD(address) (*(address))
 #else
 #define GPU_VENDOR GPU_VENDOR_AMD
 #define GPU_RUNTIME_NAME "HIP"
 #define GPU_ACCESS_HINT "the amdgpu driver, access to /dev/kfd, and ROCR_ and HIP_VISIBLE_DEVICES"
 #define GPU_NEEDS_EXACT_TARGET true
-#define GPU_STREAM_LOAD(address) __builtin_nontemporal_load(address)
 #endif
 #endif
 

@@ -16,8 +16,7 @@ struct hip_emulator_counters {
 
 struct hip_emulator_counters hip_emulator_count(void);
 
-void hip_emulator_set_warp_width(int lanes); /* 32 or 64 */
-void hip_emulator_set_seed(uint64_t seed);   /* 0 runs blocks and threads in order */
+void hip_emulator_set_seed(uint64_t seed); /* 0 runs blocks and threads in order */
 
 /* Takes all settings afresh from the ROCHPCG_EMULATOR_ variables. */
 void hip_emulator_read_environment(void);

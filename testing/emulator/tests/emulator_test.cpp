@@ -114,7 +114,7 @@ protected:
         hip_emulator_read_environment();
         hip_emulator_set_seed(1);
         ok(hipStreamCreateWithFlags(&first, hipStreamNonBlocking));
-        ok(hipStreamCreateWithPriority(&second, hipStreamNonBlocking, -1));
+        ok(hipStreamCreateWithFlags(&second, hipStreamNonBlocking));
         ok(hipEventCreate(&event));
     }
 
@@ -338,7 +338,7 @@ TEST_F(Emulator, ShowsAnAssumedWarpWidth)
     const int count = 3 * block_size;
     const int *values = upload(count_up(count));
     for (const int width : {32, 64}) {
-        hip_emulator_set_warp_width(width);
+        configure("ROCHPCG_EMULATOR_WARP", std::to_string(width).c_str());
         for (const int assumed : {width, 64}) {
             int *sum = upload({0});
             hipLaunchKernelGGL(sum_by_warps, 3, block_size, 0, first, values, sum, assumed);
@@ -419,9 +419,8 @@ TEST_F(Emulator, ReplaysAGraphOverTwoStreams)
     order(second, first);
     hipLaunchKernelGGL(double_each, 1, 1, 0, first, value);
     ok(hipStreamEndCapture(first, &graph));
-    ok(hipGraphInstantiate(&executable, graph, nullptr, nullptr, 0));
+    ok(hipGraphInstantiateWithFlags(&executable, graph, 0));
     ok(hipGraphDestroy(graph));
-    ok(hipGraphUpload(executable, first));
     ok(hipGraphLaunch(executable, first));
     ok(hipGraphLaunch(executable, first));
     ok(hipGraphExecDestroy(executable));
@@ -461,15 +460,11 @@ TEST_F(Emulator, HasTheDevicesAndMemoryAskedFor)
 {
     configure("ROCHPCG_EMULATOR_DEVICES", "2");
     configure("ROCHPCG_EMULATOR_MEMORY", "1000");
-    configure("ROCHPCG_EMULATOR_WARP", "32");
     char addresses[2][16];
     ok(hipDeviceGetPCIBusId(addresses[0], sizeof addresses[0], 0));
     ok(hipDeviceGetPCIBusId(addresses[1], sizeof addresses[1], 1));
     EXPECT_STRNE(addresses[0], addresses[1]);
     EXPECT_EQ(hipSetDevice(2), hipErrorInvalidDevice);
-    int width = 0;
-    ok(hipDeviceGetAttribute(&width, hipDeviceAttributeWarpSize, 1));
-    EXPECT_EQ(width, 32);
 
     allocate<char>(600);
     void *block = nullptr;
@@ -486,11 +481,10 @@ TEST_F(Emulator, HasTheDevicesAndMemoryAskedFor)
 TEST_F(Emulator, CanLackCodeOrDevicesOrADriver)
 {
     int count = 0;
-    hipFuncAttributes attributes;
-    const auto *kernel = reinterpret_cast<const void *>(double_each);
-    ok(hipFuncGetAttributes(&attributes, kernel));
+    int *value = upload({1});
     configure("ROCHPCG_EMULATOR_DEFECT", "no-code");
-    EXPECT_EQ(hipFuncGetAttributes(&attributes, kernel), hipErrorNoBinaryForGpu);
+    hipLaunchKernelGGL(double_each, 1, 1, 0, first, value);
+    EXPECT_EQ(hipGetLastError(), hipErrorNoBinaryForGpu);
     configure("ROCHPCG_EMULATOR_DEVICES", "0");
     EXPECT_EQ(hipGetDeviceCount(&count), hipErrorNoDevice);
     configure("ROCHPCG_EMULATOR_DEFECT", "no-driver");
@@ -507,13 +501,9 @@ TEST_F(Emulator, SortsStablyByTheBitsAskedFor)
         return rocprim::radix_sort_pairs(storage, bytes, keys, sorted, values, sorted + 5, 5, 1, 3, first);
     });
     EXPECT_EQ(download(sorted, 10), (Ints{2, 5, 4, 6, -1, 3, 2, 4, 0, 1}));
-    with_storage([&](void *storage, size_t &bytes) {
-        return rocprim::radix_sort_keys(storage, bytes, keys, sorted, 5, 0, 32, first);
-    });
-    EXPECT_EQ(download(sorted, 5), (Ints{-1, 2, 4, 5, 6}));
 }
 
-TEST_F(Emulator, ScansAndSelects)
+TEST_F(Emulator, SumsPrefixes)
 {
     int *items = upload({3, 3, 1, 4, 4});
     int *results = allocate<int>(5);
@@ -521,15 +511,6 @@ TEST_F(Emulator, ScansAndSelects)
         return rocprim::exclusive_scan(storage, bytes, items, results, 10, 5, rocprim::plus<int>(), first);
     });
     EXPECT_EQ(download(results, 5), (Ints{10, 13, 16, 17, 21}));
-    with_storage([&](void *storage, size_t &bytes) {
-        return rocprim::inclusive_scan(storage, bytes, items, results, 5, rocprim::maximum<int>(), first);
-    });
-    EXPECT_EQ(download(results, 5), (Ints{3, 3, 3, 4, 4}));
-    with_storage([&](void *storage, size_t &bytes) {
-        return rocprim::unique(storage, bytes, items, results + 1, results, 5, rocprim::equal_to<int>(),
-                               first);
-    });
-    EXPECT_EQ(download(results, 4), (Ints{3, 3, 1, 4}));
 }
 
 #ifdef HAVE_MPI

@@ -12,12 +12,9 @@
 
 #define __global__
 #define __device__
-#define __host__
 #define __shared__ static
-#define __forceinline__ inline __attribute__((always_inline))
 #define __launch_bounds__(...)
 #define __builtin_nontemporal_load(address) (*(address))
-#define HIP_KERNEL_NAME(...) __VA_ARGS__
 
 struct uint3 {
     unsigned x, y, z;
@@ -27,15 +24,6 @@ struct dim3 {
     unsigned x, y, z;
     constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) noexcept : x(x), y(y), z(z) {}
 };
-
-struct alignas(16) double2 {
-    double x, y;
-};
-
-inline double2 make_double2(double x, double y)
-{
-    return {x, y};
-}
 
 extern uint3 threadIdx, blockIdx;
 extern dim3 blockDim, gridDim;
@@ -103,8 +91,6 @@ void hipLaunchKernelGGL(void (*kernel)(Parameters...), dim3 grid, dim3 block, si
 
 void __syncthreads();
 
-inline void __threadfence() {}
-
 template <typename T>
 T __shfl(T value, int source, int width = warpSize)
 {
@@ -126,18 +112,6 @@ T __shfl_xor(T value, int mask, int width = warpSize)
     return emulator::shuffle(value, (lane ^ mask) < (lane & -width) + width ? lane ^ mask : lane);
 }
 
-template <typename A, typename B>
-constexpr std::common_type_t<A, B> min(A a, B b)
-{
-    return b < a ? b : a;
-}
-
-template <typename A, typename B>
-constexpr std::common_type_t<A, B> max(A a, B b)
-{
-    return a < b ? b : a;
-}
-
 template <typename T>
 T atomicAdd(T *address, emulator::Operand<T> value)
 {
@@ -145,47 +119,7 @@ T atomicAdd(T *address, emulator::Operand<T> value)
 }
 
 template <typename T>
-T atomicSub(T *address, emulator::Operand<T> value)
-{
-    return emulator::replace<T>(address, *address - value);
-}
-
-template <typename T>
-T atomicOr(T *address, emulator::Operand<T> value)
-{
-    return emulator::replace<T>(address, *address | value);
-}
-
-template <typename T>
 T atomicMax(T *address, emulator::Operand<T> value)
 {
-    return emulator::replace<T>(address, max(*address, value));
-}
-
-template <typename T>
-T atomicMin(T *address, emulator::Operand<T> value)
-{
-    return emulator::replace<T>(address, min(*address, value));
-}
-
-template <typename T>
-T atomicExch(T *address, emulator::Operand<T> value)
-{
-    return emulator::replace<T>(address, value);
-}
-
-template <typename T>
-T atomicCAS(T *address, emulator::Operand<T> expected, emulator::Operand<T> value)
-{
-    return emulator::replace<T>(address, *address == expected ? value : *address);
-}
-
-inline int __ffsll(unsigned long long bits)
-{
-    return __builtin_ffsll(static_cast<long long>(bits));
-}
-
-inline int __popcll(unsigned long long bits)
-{
-    return __builtin_popcountll(bits);
+    return emulator::replace<T>(address, *address < value ? value : *address);
 }

@@ -49,44 +49,20 @@ typedef enum hipStreamCaptureMode {
     hipStreamCaptureModeRelaxed
 } hipStreamCaptureMode;
 
-typedef enum hipDeviceAttribute_t {
-    hipDeviceAttributeClockRate,
-    hipDeviceAttributeL2CacheSize,
-    hipDeviceAttributeMaxThreadsPerBlock,
-    hipDeviceAttributeMaxThreadsPerMultiProcessor,
-    hipDeviceAttributeMemoryBusWidth,
-    hipDeviceAttributeMemoryClockRate,
-    hipDeviceAttributeMultiprocessorCount,
-    hipDeviceAttributeWarpSize
-} hipDeviceAttribute_t;
-
 typedef struct hipDeviceProp_t {
     char name[256];
     char gcnArchName[256];
     size_t totalGlobalMem;
-    int major, minor;
-    int warpSize;
-    int multiProcessorCount;
-    int maxThreadsPerBlock;
-    int maxThreadsPerMultiProcessor;
-    int l2CacheSize;
-    int pciDomainID, pciBusID, pciDeviceID;
 } hipDeviceProp_t;
-
-typedef struct hipFuncAttributes {
-    int maxThreadsPerBlock;
-} hipFuncAttributes;
 
 typedef struct ihipStream_t *hipStream_t;
 typedef struct ihipEvent_t *hipEvent_t;
 typedef struct ihipGraph *hipGraph_t;
 typedef struct hipGraphExec *hipGraphExec_t;
-typedef struct hipGraphNode *hipGraphNode_t;
 
 #define hipStreamDefault 0x0u
 #define hipStreamNonBlocking 0x1u
 #define hipEventDefault 0x0u
-#define hipEventBlockingSync 0x1u
 #define hipEventDisableTiming 0x2u
 #define hipHostMallocDefault 0x0u
 
@@ -98,11 +74,8 @@ hipError_t hipRuntimeGetVersion(int *version);
 
 hipError_t hipGetDeviceCount(int *count);
 hipError_t hipSetDevice(int device);
-hipError_t hipGetDevice(int *device);
 hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int device);
-hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int device);
 hipError_t hipDeviceGetPCIBusId(char *text, int capacity, int device);
-hipError_t hipFuncGetAttributes(hipFuncAttributes *attributes, const void *kernel);
 hipError_t hipDeviceSynchronize(void);
 
 hipError_t hipMemGetInfo(size_t *free_bytes, size_t *total_bytes);
@@ -117,10 +90,8 @@ hipError_t hipMemcpyAsync(void *to, const void *from, size_t bytes, hipMemcpyKin
 hipError_t hipMemset(void *to, int value, size_t bytes);
 hipError_t hipMemsetAsync(void *to, int value, size_t bytes, hipStream_t stream HIP_DEFAULT(nullptr));
 
-hipError_t hipDeviceGetStreamPriorityRange(int *least, int *greatest);
 hipError_t hipStreamCreate(hipStream_t *stream);
 hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags);
-hipError_t hipStreamCreateWithPriority(hipStream_t *stream, unsigned flags, int priority);
 hipError_t hipStreamDestroy(hipStream_t stream);
 hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned flags);
 hipError_t hipStreamSynchronize(hipStream_t stream);
@@ -134,11 +105,8 @@ hipError_t hipEventElapsedTime(float *milliseconds, hipEvent_t start, hipEvent_t
 
 hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode);
 hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t *graph);
-hipError_t hipGraphInstantiate(hipGraphExec_t *executable, hipGraph_t graph, hipGraphNode_t *failed_node,
-                               char *log, size_t log_bytes);
 hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t *executable, hipGraph_t graph,
                                         unsigned long long flags);
-hipError_t hipGraphUpload(hipGraphExec_t executable, hipStream_t stream);
 hipError_t hipGraphLaunch(hipGraphExec_t executable, hipStream_t stream);
 hipError_t hipGraphDestroy(hipGraph_t graph);
 hipError_t hipGraphExecDestroy(hipGraphExec_t executable);

@@ -15,17 +15,6 @@ namespace rocprim
 template <typename T = void>
 using plus = std::plus<T>;
 
-template <typename T = void>
-using equal_to = std::equal_to<T>;
-
-template <typename T>
-struct maximum {
-    T operator()(const T &a, const T &b) const
-    {
-        return a < b ? b : a;
-    }
-};
-
 namespace detail
 {
 
@@ -97,22 +86,6 @@ bool are_key_bits(unsigned begin_bit, unsigned end_bit)
 
 } // namespace detail
 
-template <typename KeysIn, typename KeysOut>
-hipError_t radix_sort_keys(void *storage, size_t &storage_bytes, KeysIn keys_in, KeysOut keys_out,
-                           size_t size, unsigned begin_bit = 0,
-                           unsigned end_bit = 8 * sizeof(detail::value_of<KeysIn>),
-                           hipStream_t stream = nullptr)
-{
-    if (!detail::are_key_bits<KeysIn>(begin_bit, end_bit) ||
-        (storage != nullptr && detail::overlap(keys_in, keys_out, size)))
-        return emulator::fail(hipErrorInvalidValue);
-    const auto sort = [=] {
-        detail::gather(keys_in, keys_out, detail::radix_order(keys_in, size, begin_bit, end_bit));
-    };
-    const size_t needed_bytes = detail::storage_bytes_for(size, sizeof(detail::value_of<KeysIn>));
-    return detail::run(storage, storage_bytes, needed_bytes, stream, sort, keys_in, keys_out);
-}
-
 template <typename KeysIn, typename KeysOut, typename ValuesIn, typename ValuesOut>
 hipError_t radix_sort_pairs(void *storage, size_t &storage_bytes, KeysIn keys_in, KeysOut keys_out,
                             ValuesIn values_in, ValuesOut values_out, size_t size, unsigned begin_bit = 0,
@@ -148,27 +121,6 @@ hipError_t exclusive_scan(void *storage, size_t &storage_bytes, Input input, Out
         }
     };
     return detail::run(storage, storage_bytes, detail::storage_bytes_for(size), stream, scan, input, output);
-}
-
-// Sums have the type of the input.
-template <typename Input, typename Output, typename Operation = plus<detail::value_of<Input>>>
-hipError_t inclusive_scan(void *storage, size_t &storage_bytes, Input input, Output output, size_t size,
-                          Operation operation = {}, hipStream_t stream = nullptr)
-{
-    const auto scan = [=] { std::partial_sum(input, input + size, output, operation); };
-    return detail::run(storage, storage_bytes, detail::storage_bytes_for(size), stream, scan, input, output);
-}
-
-template <typename Input, typename Output, typename Count,
-          typename Equality = equal_to<detail::value_of<Input>>>
-hipError_t unique(void *storage, size_t &storage_bytes, Input input, Output output, Count count, size_t size,
-                  Equality equal = {}, hipStream_t stream = nullptr)
-{
-    if (storage != nullptr && detail::overlap(input, output, size))
-        return emulator::fail(hipErrorInvalidValue);
-    const auto select = [=] { *count = std::unique_copy(input, input + size, output, equal) - output; };
-    return detail::run(storage, storage_bytes, detail::storage_bytes_for(size), stream, select, input, output,
-                       count);
 }
 
 } // namespace rocprim
