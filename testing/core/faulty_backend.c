@@ -1,9 +1,11 @@
 /* Linked in place of cpu_backend (--wrap): the CPU back end with the fault that TEST_FAULT names. */
 #include "backend/backend.h"
+#include "benchmark/result.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 const struct backend *__real_cpu_backend(void);
@@ -41,6 +43,19 @@ static void doubled_sweep(struct matrix *a, const struct vector *r, struct vecto
 static void skipped_prolongation(struct matrix *a, const struct vector *coarse_x, struct vector *x)
 {
     (void)a, (void)coarse_x, (void)x;
+}
+
+/* As in kernels that take the diagonal to be 26. */
+static void ignored_diagonal(struct matrix *a, const double *host)
+{
+    (void)a, (void)host;
+}
+
+/* The residual never falls. Only the vendor rule set has this operation, so the tolerance is sound. */
+static void skipped_update(struct vector *r, struct ratio factor, const struct vector *y, enum scalar result)
+{
+    factor.sign = 0;
+    SOUND->shortcuts->update_with_norm(r, factor, y, result);
 }
 
 static void lost_halo(struct matrix *a)
@@ -92,6 +107,26 @@ static void slow_update(struct vector *r, struct ratio factor, const struct vect
     SOUND->shortcuts->update_with_norm(r, factor, y, result);
 }
 
+#define EXTRA_WORK_SIGN "extra-work"
+
+/* Leaves a sign once it has iterated more often than one set can. */
+static void signalling_update(struct vector *r, struct ratio factor, const struct vector *y,
+                              enum scalar result)
+{
+    static int updates;
+    if (sets_have_begun && ++updates == MAX_ITERATIONS + 1)
+        mkdir(EXTRA_WORK_SIGN, 0700);
+    SOUND->shortcuts->update_with_norm(r, factor, y, result);
+}
+
+/* Holds up its first set until another rank has left that sign. */
+static void awaiting_update(struct vector *r, struct ratio factor, const struct vector *y, enum scalar result)
+{
+    while (sets_have_begun && access(EXTRA_WORK_SIGN, F_OK) != 0)
+        usleep(10000);
+    SOUND->shortcuts->update_with_norm(r, factor, y, result);
+}
+
 static bool wanted(const char *fault)
 {
     const char *name = getenv("TEST_FAULT");
@@ -105,6 +140,7 @@ const struct backend *__wrap_cpu_backend(void)
     table = *SOUND;
     shortcuts = *table.shortcuts;
     table.shortcuts = &shortcuts;
+    table.traffic = note_sets;
     if (wanted("unsymmetric_product"))
         table.product_local = unsymmetric_product;
     if (wanted("skipped_sweep"))
@@ -113,14 +149,20 @@ const struct backend *__wrap_cpu_backend(void)
         table.sweep = doubled_sweep;
     if (wanted("skipped_prolongation"))
         table.prolong = skipped_prolongation;
+    if (wanted("ignored_diagonal"))
+        table.write_diagonal = ignored_diagonal;
+    if (wanted("skipped_update"))
+        shortcuts.update_with_norm = skipped_update;
     if (wanted("lost_halo"))
         table.unpack = lost_halo;
     if (wanted("swapped_halo"))
         table.unpack = swapped_halo;
-    if (wanted("slow_sets")) {
-        table.traffic = note_sets;
+    if (wanted("slow_sets"))
         shortcuts.update_with_norm = slow_update;
-    }
+    if (wanted("signals_extra_work"))
+        shortcuts.update_with_norm = signalling_update;
+    if (wanted("awaits_extra_work"))
+        shortcuts.update_with_norm = awaiting_update;
     if (wanted("nan_in_second_set")) {
         table.asynchronous = true;
         table.mark = no_mark;

@@ -111,7 +111,7 @@ TEST(Runs, TheEmulatedGpuIsValidOnSeveralRanks)
     expect_reproduced(smallest_run_on(8), "--backend=gpu");
     Json result =
         run_valid(2, "16 16 16 --backend=gpu", "ROCHPCG_EMULATOR_GPU_AWARE_MPI=1 ROCHPCG_EMULATOR_WARP=32");
-    EXPECT_FALSE(result["hpcg"]["official"].boolean());
+    EXPECT_TRUE(result["hpcg"]["emulated"].boolean());
 }
 
 TEST(Runs, SlabsOfTwoDepthsSolveTheSameGlobalProblem)
@@ -164,6 +164,40 @@ TEST(Runs, TheHostBackEndsPredictTheirPeakMemory)
     }
 }
 
+// Rank 2 goes on with its set only once another, given this fault, has worked beyond its own.
+Outcome run_solo_with_late_rank(const Folder &folder, const std::string &fault, const std::string &options)
+{
+    const std::string run = " " TEST_BIN "/rochpcg-faulty 16 16 16 0 --backend=cpu --solo " + options;
+    return folder.run("OMP_NUM_THREADS=1 timeout -k 5 120 " + launcher(2) + "env TEST_FAULT=" + fault + run +
+                      " : -n 1 env TEST_FAULT=awaits_extra_work" + run);
+}
+
+TEST(Solo, KeepsAFinishedDeviceBusyAndRatesNoneOfThatWork)
+{
+    if (!can_launch(3))
+        GTEST_SKIP() << "needs MPI";
+    Folder folder;
+    Outcome outcome = run_solo_with_late_rank(folder, "signals_extra_work", "");
+    ASSERT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
+    std::vector<Json> devices = folder.result()["solo"]["devices"].items();
+    ASSERT_EQ(devices.size(), 3U);
+    for (const Json &device : devices) {
+        EXPECT_EQ(device["sets"].number(), 1);
+        EXPECT_EQ(device["outcome"].text(), "passed");
+    }
+}
+
+TEST(Solo, BusyDevicesDoNotHideOneThatHangs)
+{
+    if (!can_launch(3))
+        GTEST_SKIP() << "needs MPI";
+    Outcome outcome = run_solo_with_late_rank(Folder(), "none", "--stall-limit=2");
+    EXPECT_EQ(outcome.exit_code, 3) << outcome.err;
+    EXPECT_GE(occurrences(outcome.err, "no progress for 2 s (--stall-limit) in phase timed_sets"), 1)
+        << outcome.err;
+    EXPECT_GE(occurrences(outcome.err, "; rank 2 on "), 1) << outcome.err;
+}
+
 struct Fault {
     const char *name;
     int ranks;
@@ -198,6 +232,8 @@ const Fault faults[] = {
     {"skipped_sweep", 1, "", {"symmetry", "smoother"}},
     {"doubled_sweep", 1, "", {"smoother", "cross_check"}},
     {"skipped_prolongation", 1, "", {"cross_check"}},
+    {"ignored_diagonal", 1, "", {"spectral"}},
+    {"skipped_update", 1, "", {"iteration_count"}},
     {"lost_halo", 2, "", {"matrix"}},
     {"swapped_halo", 2, "", {"symmetry"}},
     {"nan_in_second_set", 1, "--rt=3", {"set_residual", "reproducibility"}},
