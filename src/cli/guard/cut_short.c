@@ -1,6 +1,6 @@
 #include "cli/guard/cut_short.h"
 
-#include "benchmark/timed_sets.h"
+#include "benchmark/result.h"
 #include "cli/guard/rescue.h"
 
 #include <math.h>
