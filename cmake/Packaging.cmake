@@ -13,6 +13,10 @@ install(FILES hpcg.dat TYPE BIN)
 install(FILES LICENSE TYPE DOC)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN *.in EXCLUDE)
+# The manual links to these.
+install(FILES deps/packages.txt deps/sources.txt DESTINATION ${CMAKE_INSTALL_DOCDIR}/deps)
+install(FILES testing/data/made-up-report.txt testing/data/result-format-1.json
+    DESTINATION ${CMAKE_INSTALL_DOCDIR}/testing/data)
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_CONTACT "The rochpcg authors")

@@ -26,6 +26,21 @@ check_man_page() {
     done
 }
 
+# check_links PREFIX: each link of the manual leads to a file that is installed, and to a heading that it has.
+check_links() {
+    local page link target headings
+    for page in "$1"/share/doc/rochpcg/{README.md,docs/*.md}; do
+        while read -r link; do
+            target=$page
+            [[ $link == '#'* ]] || target=$(dirname "$page")/${link%#*}
+            [[ -f $target ]] || fail "$page links to $link, which is not there"
+            [[ $link == *'#'* ]] || continue
+            headings=$(sed -n '/^#\+ /{s///; s/[^[:alnum:] _-]//g; y/ /-/; p}' "$target")
+            grep -qixF -- "${link#*#}" <<<"$headings" || fail "$page links to $link, which is no heading"
+        done < <(grep -oP '\]\(\K(?!https?:)[^)]+' "$page")
+    done
+}
+
 # check_tree PREFIX
 check_tree() {
     local file
@@ -46,4 +61,5 @@ for prefix in installed tar deb/opt/rochpcg; do
     check_tree $prefix
 done
 check_man_page installed
+check_links installed
 echo "The .deb depends on $(dpkg-deb --field packages/*.deb Depends)"
