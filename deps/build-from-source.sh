@@ -32,6 +32,7 @@ fetch() {
 
 # Prints the options of a library's configure step, one a line.
 options_of() {
+    local library
     case $1 in
     googletest) printf '%s\n' -DBUILD_GMOCK=OFF ;;
     jansson)
@@ -49,6 +50,10 @@ options_of() {
         printf '%s\n' "--with-ucx=$deps/installed/ucx" --with-slurm --with-{pmix,prrte,hwloc,libevent}=internal \
             --disable-mpi-fortran --disable-oshmem --disable-sphinx "--with-rocm=$rocm" "--with-cuda=$cuda"
         [[ ! -d $cuda/lib64/stubs ]] || echo "--with-cuda-libdir=$cuda/lib64/stubs"
+        # Open MPI looks only in lib and lib64, and Debian's ROCm is in lib/x86_64-linux-gnu.
+        for library in "$rocm"/lib/*-linux-gnu/libamdhip64.so; do
+            [[ ! -f $library ]] || echo "--with-rocm-libdir=${library%/*}"
+        done
         ;;
     esac
 }
@@ -80,6 +85,10 @@ build() {
     if ! (cd "$source" && compile "$prefix" "${options[@]}") >"$log" 2>&1; then
         tail -n 20 "$log" >&2
         fail "$name did not build. See $log"
+    fi
+    # UCX's configure stops at a CUDA that it cannot use, but only warns of such a ROCm.
+    if [[ $name == ucx && $rocm != no ]] && ! compgen -G "$prefix/lib*/ucx/libuct_rocm.so" >/dev/null; then
+        fail "UCX cannot use the ROCm in $rocm. See $source/config.log, or give install.sh --gpu=off"
     fi
     recipe_of "$name" >"$prefix/recipe.txt"
     rm -rf "$source"

@@ -149,6 +149,15 @@ TEST_F(Scripts, MpiIsBuiltFromArchivesThatMatchTheirChecksums)
     run(command);
     EXPECT_EQ(occurrences(calls, "configure"), 0);
 
+    folder.run("mkdir -p rocm/bin rocm/lib/x86_64-linux-gnu && cp bin/make rocm/bin/hipcc");
+    folder.write("rocm/lib/x86_64-linux-gnu/libamdhip64.so", "");
+    const std::string for_rocm = "./install.sh --with-mpi=build --with-rocm=rocm";
+    expect_failure(for_rocm, 3, "UCX cannot use the ROCm in " + here + "/rocm");
+    const std::string modules = here + "/deps/installed/ucx/lib/ucx";
+    stand_in("make", "mkdir -p " + modules + " && echo >" + modules + "/libuct_rocm.so");
+    expect_calls(for_rocm, {"--enable-mt --with-rocm=" + here + "/rocm --with-cuda=no\n", "AWARE_MPI=ON",
+                            "--with-rocm-libdir=" + here + "/rocm/lib/x86_64-linux-gnu\n"});
+
     folder.run("echo >>deps/a.tar.gz");
     expect_failure("./install.sh --with-mpi=build --gpu=off", 3, "does not have the SHA-256");
     EXPECT_EQ(calls, "");
