@@ -7,6 +7,10 @@ permissions:
 
 jobs:
   ci:
+    strategy:
+      fail-fast: false
+      matrix:
+        steps: ["", "packages minimal-tests mpich"] # the usual steps, and the further ones
     runs-on: ubuntu-latest
     container:
       image: debian:12 # the packages in deps/packages.txt are named for it
@@ -19,4 +23,4 @@ jobs:
           apt-get install --yes --no-install-recommends git ca-certificates
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: actions/checkout@v4
-      - run: .ci/run
+      - run: .ci/run ${{ matrix.steps }}

@@ -27,14 +27,6 @@ std::vector<Json> rows_with(const Json &table, const std::string &key, const std
     return rows;
 }
 
-std::vector<Ranks> named(const Json &result, const std::string &kind)
-{
-    std::vector<Ranks> ranks;
-    for (const Json &finding : rows_with(result["findings"], "kind", kind))
-        ranks.push_back(finding["ranks"].numbers());
-    return ranks;
-}
-
 TEST(Net, OneRankMeasuresItsOwnNoiseAndSaysWhatItLeftOut)
 {
     const Folder folder;
@@ -72,14 +64,20 @@ TEST(Net, RefusesBadInputBeforeMeasuring)
 
 #ifdef FAULTY_MPI
 
+std::vector<Ranks> named(const Json &result, const std::string &kind)
+{
+    std::vector<Ranks> ranks;
+    for (const Json &finding : rows_with(result["findings"], "kind", kind))
+        ranks.push_back(finding["ranks"].numbers());
+    return ranks;
+}
+
 // One run in a folder of its own. `settings` go into each rank's environment.
 struct Job {
     Job(int ranks, const std::string &arguments, const std::string &fault = "",
         const std::string &settings = "")
-        : outcome(folder.run(
-              launcher(ranks) +
-              "env ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0 LD_PRELOAD='" FAULTY_MPI "' FAULT='" +
-              fault + "' " + settings + " " + program + arguments)),
+        : outcome(folder.run(launcher(ranks) + "env LD_PRELOAD='" FAULTY_MPI "':\"$LD_PRELOAD\" FAULT='" +
+                             fault + "' " + settings + " " + program + arguments)),
           result(folder.result())
     {
     }

@@ -6,8 +6,16 @@ set(TEST_ENVIRONMENT
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_ess_singleton_isolated=1
     OMPI_MCA_odls_base_sigkill_timeout=0 OMP_WAIT_POLICY=passive
     HWLOC_PLUGINS_PATH=/nonexistent
-    ASAN_OPTIONS=detect_leaks=0
+    ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0
     CACHE INTERNAL "")
+
+# Without the sanitizers, since it is preloaded.
+add_library(yielding_ucx MODULE yielding_ucx.c)
+target_compile_definitions(yielding_ucx PRIVATE _GNU_SOURCE)
+target_link_libraries(yielding_ucx PRIVATE ${CMAKE_DL_LIBS})
+if(MPI_C_LIB_NAMES MATCHES mpich)
+    set(TEST_ENVIRONMENT ${TEST_ENVIRONMENT} LD_PRELOAD=$<TARGET_FILE:yielding_ucx> CACHE INTERNAL "")
+endif()
 
 add_library(test_support STATIC json.cpp program.cpp)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/testing)
