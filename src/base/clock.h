@@ -15,3 +15,16 @@ static inline double clock_seconds(void)
 {
     return 1e-9 * (double)clock_nanoseconds();
 }
+
+/* A signal does not cut these short. */
+static inline void clock_sleep_until(int64_t nanoseconds)
+{
+    struct timespec moment = {nanoseconds / 1000000000, nanoseconds % 1000000000};
+    while (clock_nanoseconds() < nanoseconds)
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &moment, NULL);
+}
+
+static inline void clock_sleep(double seconds)
+{
+    clock_sleep_until(clock_nanoseconds() + (int64_t)(1e9 * seconds));
+}

@@ -1,6 +1,7 @@
 #include "comm/comm.h"
 
 #include "base/abrupt_exit.h"
+#include "base/clock.h"
 #include "base/exit_code.h"
 #include "base/fault.h"
 #include "comm/board.h"
@@ -12,6 +13,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define OUTPUT_SECONDS 0.2 /* MPICH's launcher drops the lines that it has not read when the abort arrives   \
+                            */
 enum { ABORT_SECONDS = 5 };
 
 struct place {
@@ -28,6 +31,7 @@ static char host_name[MPI_MAX_PROCESSOR_NAME] = "this host";
 void comm_abort(int exit_code)
 {
     abrupt_exit_after(ABORT_SECONDS, exit_code);
+    clock_sleep(OUTPUT_SECONDS);
     abrupt_exit_remove_draft();
     MPI_Abort(MPI_COMM_WORLD, exit_code);
     abrupt_exit(exit_code);

@@ -15,13 +15,6 @@
 
 enum { GAP_NANOSECONDS = 5000 };
 
-static void sleep_until(int64_t nanoseconds)
-{
-    struct timespec moment = {nanoseconds / 1000000000, nanoseconds % 1000000000};
-    while (clock_nanoseconds() < nanoseconds)
-        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &moment, NULL);
-}
-
 static struct interruptions spin(int64_t nanoseconds)
 {
     int64_t start = clock_nanoseconds(), last = start, count = 0, lost = 0, longest = 0;
@@ -46,9 +39,9 @@ static struct interruptions spin_in_turn(const struct network_settings *settings
     int64_t turn = (int64_t)(1e9 * seconds) / turns;
     comm_barrier();
     int64_t start = clock_nanoseconds(), margin = turns > 1 ? turn / 10 : 0;
-    sleep_until(start + comm_node_rank() % turns * turn + margin);
+    clock_sleep_until(start + comm_node_rank() % turns * turn + margin);
     struct interruptions own = spin(turn - 2 * margin);
-    sleep_until(start + turns * turn);
+    clock_sleep_until(start + turns * turn);
     return own;
 }
 

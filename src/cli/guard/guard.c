@@ -1,6 +1,7 @@
 #include "cli/guard/guard.h"
 
 #include "base/abrupt_exit.h"
+#include "base/clock.h"
 #include "base/fault.h"
 #include "cli/guard/alert.h"
 #include "cli/guard/deadline.h"
@@ -16,7 +17,6 @@
 
 #define DEFAULT_STALL_SECONDS 1800.0
 #define LONGEST_TICK_SECONDS 1.0
-#define OUTPUT_SECONDS 0.2         /* for the launcher to pass the last lines on */
 #define UNHEARD_SIGNAL_SECONDS 2.0 /* for a signal that rank 0, on another node, may have got too */
 enum { LEAST_STALL_TICKS = 10 };
 enum { NAMING_TICKS = 3 }; /* for another node to notice the stall, and name the awaited rank */
@@ -55,7 +55,6 @@ static void rescue(int alert, const struct message *why)
     if (!rescue_run(why) && alert != ALERT_STALL)
         message_print(why);
     fflush(stdout);
-    sleep_for(OUTPUT_SECONDS);
 }
 
 /* On the other ranks. Returns if rank 0 fails to end the job. */
@@ -71,9 +70,9 @@ static void await_rescue(int alert, const struct message *why)
     }
     /* If rank 0 knows nothing of the signal, the launcher's SIGTERM reaches it after the abort. */
     if (signal_is_stop(alert))
-        sleep_for(is_heard ? RESCUE_SECONDS : UNHEARD_SIGNAL_SECONDS);
+        clock_sleep(is_heard ? RESCUE_SECONDS : UNHEARD_SIGNAL_SECONDS);
     else
-        sleep_for(deadline_seconds_left());
+        clock_sleep(deadline_seconds_left());
 }
 
 /* Every node notices a stall by itself. Of thousands of waiting ranks, few should speak. */
@@ -83,12 +82,12 @@ static void answer_stall(void)
     struct stall stall = stall_explain(&why);
     if (board.own->rank == 0) {
         rescue(ALERT_STALL, &why);
-        sleep_for(stall.names_awaited_rank ? 0 : NAMING_TICKS * tick_seconds());
+        clock_sleep(stall.names_awaited_rank ? 0 : NAMING_TICKS * tick_seconds());
         return;
     }
     if (stall.is_ours_to_tell && stall.names_awaited_rank)
         message_print(&why);
-    sleep_for(stall.is_ours_to_tell && stall.first_rank_is_silent ? OUTPUT_SECONDS : RESCUE_SECONDS);
+    clock_sleep(stall.is_ours_to_tell && stall.first_rank_is_silent ? 0 : RESCUE_SECONDS);
     if (stall.is_ours_to_tell && !stall.names_awaited_rank)
         message_print(&why);
 }

@@ -35,10 +35,3 @@ bool tick_pass(void)
             return true;
     return false;
 }
-
-void sleep_for(double seconds)
-{
-    struct timespec end = moment_after(seconds);
-    while (clock_nanosleep(CLOCK_REALTIME, TIMER_ABSTIME, &end, NULL) == EINTR) {
-    }
-}

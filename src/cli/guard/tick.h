@@ -8,6 +8,3 @@ double tick_seconds(void);
 
 /* Shows on the board that this rank runs, and waits. False if the watcher was woken early. */
 bool tick_pass(void);
-
-/* Nothing wakes it. */
-void sleep_for(double seconds);
