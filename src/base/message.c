@@ -1,5 +1,6 @@
 #include "base/message.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -23,7 +24,7 @@ void message_append(struct message *message, const char *format, ...)
 
 void message_print(const struct message *message)
 {
-    fprintf(stderr, "rochpcg: %s\n", message->text);
+    fprintf(stderr, "rochpcg: %s\n", printable(message->text).text);
 }
 
 bool refuse(struct message *why, const char *format, ...)
@@ -33,4 +34,22 @@ bool refuse(struct message *why, const char *format, ...)
     vsnprintf(why->text, sizeof why->text, format, arguments);
     va_end(arguments);
     return false;
+}
+
+const char *plural(double count)
+{
+    return count == 1 ? "" : "s";
+}
+
+struct message printable(const char *text)
+{
+    struct message shown = {""};
+    const unsigned char *byte = (const unsigned char *)text;
+    for (size_t length = 0; *byte && length + 1 < sizeof shown.text; length++) {
+        /* Terminals obey U+0080 to U+009F too. */
+        bool is_wide_control = byte[0] == 0xc2 && byte[1] >= 0x80 && byte[1] <= 0x9f;
+        shown.text[length] = (char)(is_wide_control || iscntrl(*byte) ? '?' : *byte);
+        byte += is_wide_control ? 2 : 1;
+    }
+    return shown;
 }

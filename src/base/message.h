@@ -15,3 +15,9 @@ void message_print(const struct message *message);
 
 /* Sets the message and returns false, for `return refuse(why, ...)`. */
 bool refuse(struct message *why, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* The ending of a counted noun: "" or "s". */
+const char *plural(double count);
+
+/* With a ? for each control character, so that outside text cannot steer a terminal or forge a line. */
+struct message printable(const char *text);

@@ -56,7 +56,7 @@ static int generate_filter(const struct stored_profile *profile, const struct fi
     }
     printf("\nWrote " GENERATED_FILTER ", which excludes %d region%s. -f " GENERATED_FILTER
            " shows its effect.\n",
-           regions, regions == 1 ? "" : "s");
+           regions, plural(regions));
     return EXIT_CODE_OK;
 }
 

@@ -13,8 +13,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#define OUTPUT_SECONDS 0.2 /* MPICH's launcher drops the lines that it has not read when the abort arrives   \
-                            */
+#define OUTPUT_SECONDS                                                                                       \
+    0.2 /* MPICH's launcher drops the lines that it has not read when the abort arrives                      \
+         */
 enum { ABORT_SECONDS = 5 };
 
 struct place {
@@ -39,7 +40,9 @@ void comm_abort(int exit_code)
 
 static void abort_job(const char *cause)
 {
-    fprintf(stderr, "rochpcg: rank %d on %s: %s\n", world.rank, host_name, cause);
+    struct message why;
+    message_set(&why, "rank %d on %s: %s", world.rank, host_name, cause);
+    message_print(&why);
     comm_abort(EXIT_CODE_FAULT);
 }
 

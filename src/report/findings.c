@@ -1,7 +1,7 @@
 #include "report/findings.h"
 
+#include "base/message.h"
 #include "report/json_tree.h"
-#include "report/words.h"
 
 #include <string.h>
 

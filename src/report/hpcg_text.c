@@ -1,7 +1,7 @@
 #include "report/hpcg_text.h"
 
+#include "base/message.h"
 #include "report/figures.h"
-#include "report/words.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -76,7 +76,7 @@ void net_findings_corruption(const struct run *run, const char *part, const stru
     message_set(&text,
                 "Data arrived corrupted in %s: %" PRId64 " payload%s, such as %zu bytes from rank %d on %s "
                 "to rank %d on %s. Trust no result from this machine until that is mended.",
-                part, corruption->count, corruption->count > 1 ? "s" : "", corruption->bytes, from,
+                part, corruption->count, plural((double)corruption->count), corruption->bytes, from,
                 host_of(run, from), to, host_of(run, to));
     findings_add(run->findings, "corrupted_payload", (int[]){from, to}, 2, &text);
 }

@@ -16,8 +16,8 @@ void net_report_announce(const struct net_report *report)
 {
     const struct run *run = report->run;
     fprintf(report->stream, "rochpcg %s (commit %s), network measurements on %d rank%s, MPI: %s\n",
-            run->provenance->version, run->provenance->commit, run->rank_count,
-            run->rank_count > 1 ? "s" : "", run->provenance->mpi_library);
+            run->provenance->version, run->provenance->commit, run->rank_count, plural(run->rank_count),
+            run->provenance->mpi_library);
     fflush(report->stream);
     findings_add_placement(run->findings, run->ranks, run->rank_count);
 }

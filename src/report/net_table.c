@@ -1,5 +1,6 @@
 #include "report/net_table.h"
 
+#include "base/message.h"
 #include "report/figures.h"
 
 static void print_cell(FILE *stream, const struct column *column, const json_t *value)
@@ -12,11 +13,10 @@ static void print_cell(FILE *stream, const struct column *column, const json_t *
         fprintf(stream, " %*s", column->width, "-");
     else if (json_is_real(value))
         fprintf(stream, " %*s", column->width, figure_fixed(json_real_value(value), 3).text);
+    else if (json_is_string(value))
+        fprintf(stream, " %*s", column->width, printable(json_string_value(value)).text);
     else
-        fprintf(stream, " %*s", column->width,
-                json_is_string(value) ? json_string_value(value)
-                : json_is_true(value) ? column->key
-                                      : "");
+        fprintf(stream, " %*s", column->width, json_is_true(value) ? column->key : "");
 }
 
 void net_table_headings(FILE *stream, const struct column *columns)

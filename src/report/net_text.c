@@ -1,5 +1,6 @@
 #include "report/net_text.h"
 
+#include "base/message.h"
 #include "report/net_json.h"
 #include "report/net_table.h"
 
@@ -87,8 +88,8 @@ void net_text_sweep(FILE *stream, const struct run *run, enum buffer_kind kind, 
                     const json_t *rows, bool brief)
 {
     fprintf(stream, "\nMessage sizes, %s buffers: medians, from rank %d on %s to rank %d on %s\n",
-            buffer_kind_name(kind), sweep->from, run->ranks[sweep->from].info.host, sweep->to,
-            run->ranks[sweep->to].info.host);
+            buffer_kind_name(kind), sweep->from, printable(run->ranks[sweep->from].info.host).text, sweep->to,
+            printable(run->ranks[sweep->to].info.host).text);
     json_t *shown = json_array();
     for (size_t i = 0; i < json_array_size(rows); i++)
         if (!brief || i % 4 == 0 || i + 1 == json_array_size(rows))
@@ -127,8 +128,8 @@ void net_text_timings(FILE *stream, const struct run *run, enum buffer_kind kind
         fprintf(stream,
                 "\nOne-sided communication: rank %d on %s with rank %d on %s, and from 'many origins' on, "
                 "all ranks\n",
-                timings->from, run->ranks[timings->from].info.host, timings->to,
-                run->ranks[timings->to].info.host);
+                timings->from, printable(run->ranks[timings->from].info.host).text, timings->to,
+                printable(run->ranks[timings->to].info.host).text);
     net_table_headings(stream, timing_columns);
     bool has_late_starts = false;
     for (int i = 0; i < timings->count; i++) {

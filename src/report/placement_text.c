@@ -1,7 +1,7 @@
 #include "report/placement_text.h"
 
 #include "base/memory.h"
-#include "report/words.h"
+#include "base/message.h"
 
 #include <string.h>
 

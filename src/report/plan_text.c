@@ -1,7 +1,7 @@
 #include "report/plan_text.h"
 
+#include "base/message.h"
 #include "report/figures.h"
-#include "report/words.h"
 
 #include <math.h>
 #include <string.h>

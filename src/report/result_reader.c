@@ -1,7 +1,7 @@
 #include "report/result_reader.h"
 
+#include "base/message.h"
 #include "report/run_json.h"
-#include "report/words.h"
 
 #include <errno.h>
 #include <math.h>

@@ -1,12 +1,12 @@
 #include "report/solo_report.h"
 
 #include "base/memory.h"
+#include "base/message.h"
 #include "base/statistics.h"
 #include "report/check_text.h"
 #include "report/figures.h"
 #include "report/rank_findings.h"
 #include "report/run_json.h"
-#include "report/words.h"
 
 enum { PRINTED_DEVICES = 32, SPELLED_OUT_DEVICES = 8 };
 

@@ -1,8 +1,8 @@
 #include "report/verdict.h"
 
+#include "base/message.h"
 #include "report/check_text.h"
 #include "report/figures.h"
-#include "report/words.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
 #include "report/compare/comparison_text.h"
 
+#include "base/message.h"
 #include "report/figures.h"
 #include "report/findings.h"
 #include "report/result_reader.h"
-#include "report/words.h"
 
 #include <math.h>
 #include <string.h>

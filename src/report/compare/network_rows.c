@@ -1,10 +1,10 @@
 #include "report/compare/network_rows.h"
 
 #include "base/memory.h"
+#include "base/message.h"
 #include "base/statistics.h"
 #include "network/results.h"
 #include "report/result_reader.h"
-#include "report/words.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,7 @@
 #include "report/trace/job_profile.h"
 
 #include "base/memory.h"
+#include "base/message.h"
 #include "comm/comm.h"
 
 const struct metric_format METRIC_FORMATS[METRIC_COUNT] = {
@@ -127,7 +128,7 @@ void job_profile_print(const struct job_profile *profile, FILE *out)
             "Call-path profile of %d rank%s. min, mean and max are inclusive times over the ranks, "
             "and max is on\n`rank`. The other columns are means. "
             "omp_ rows are summed over threads; gpu_ rows are device times.\n\n",
-            profile->ranks, profile->ranks == 1 ? "" : "s");
+            profile->ranks, plural(profile->ranks));
     fprintf(out, "%12s %11s %11s %11s %6s %12s %13s %13s  region\n", "visits", "min[s]", "mean[s]", "max[s]",
             "rank", "exclusive[s]", "sent[B]", "received[B]");
     int path = 0;

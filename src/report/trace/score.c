@@ -1,6 +1,7 @@
 #include "report/trace/score.h"
 
 #include "base/memory.h"
+#include "base/message.h"
 #include "report/figures.h"
 
 #include <stdlib.h>
@@ -108,7 +109,7 @@ static void print_estimates(const struct stored_profile *profile, const struct r
     double overhead_seconds = kept->most_events * profile->event_seconds;
     double run_seconds = profile->regions[0].maxima[METRIC_INCLUSIVE_NANOSECONDS];
     fprintf(out, "Estimated size of the OTF2 trace:      %.0f bytes (%.1f MiB), from %d rank%s\n",
-            trace_bytes, trace_bytes / (1 << 20), profile->ranks, profile->ranks == 1 ? "" : "s");
+            trace_bytes, trace_bytes / (1 << 20), profile->ranks, plural(profile->ranks));
     fprintf(out, "Largest buffer of any rank (max_buf):  %.0f bytes (%.1f MiB)\n", buffer_bytes,
             buffer_bytes / (1 << 20));
     fprintf(out, "Memory setting to use:                 ROCHPCG_TOTAL_MEMORY=%.0fM\n",
