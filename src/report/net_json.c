@@ -199,6 +199,7 @@ json_t *net_json_noise(const struct run *run, const struct noise *noise)
         tree_put_integer(row, "rank", rank->rank);
         tree_put_text(row, "host", run->ranks[rank->rank].info.host);
         tree_put_real(row, "lost_fraction", rank->lost_fraction);
+        tree_put_real(row, "steady_lost_fraction", rank->steady_lost_fraction);
         tree_put_real(row, "longest_usec", rank->longest_usec);
         tree_put_integer(row, "interruptions", rank->count);
         tree_put_boolean(row, "noisy", rank->noisy);

@@ -166,6 +166,7 @@ TEST(Net, SeesTheTimeThatATimerTakes)
     EXPECT_EQ(job.outcome.exit_code, 0) << job.outcome.err;
     const Json disturbed = job.result["noise"]["ranks"].items().at(1);
     EXPECT_GT(disturbed["lost_fraction"].number(), 0.3);
+    EXPECT_GT(disturbed["steady_lost_fraction"].number(), 0.2);
     EXPECT_GE(disturbed["longest_usec"].number(), 1000);
     EXPECT_GT(job.result["noise"]["ring"]["median_usec"].number(), 0);
 }
