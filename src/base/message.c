@@ -48,7 +48,7 @@ struct message printable(const char *text)
     for (size_t length = 0; *byte && length + 1 < sizeof shown.text; length++) {
         /* Terminals obey U+0080 to U+009F too. */
         bool is_wide_control = byte[0] == 0xc2 && byte[1] >= 0x80 && byte[1] <= 0x9f;
-        shown.text[length] = (char)(is_wide_control || iscntrl(*byte) ? '?' : *byte);
+        shown.text[length] = (char)(is_wide_control || (iscntrl(*byte) && *byte != '\t') ? '?' : *byte);
         byte += is_wide_control ? 2 : 1;
     }
     return shown;

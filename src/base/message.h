@@ -19,5 +19,6 @@ bool refuse(struct message *why, const char *format, ...) __attribute__((format(
 /* The ending of a counted noun: "" or "s". */
 const char *plural(double count);
 
-/* With a ? for each control character, so that outside text cannot steer a terminal or forge a line. */
+/* With a ? for each control character but the tab, so that outside text cannot steer a terminal or forge a
+ * line. */
 struct message printable(const char *text);

@@ -50,7 +50,7 @@ TEST(Net, RefusesBadInputBeforeMeasuring)
         {"net --nx=20", "not a multiple of 8"},
         {"net --buffers=gpu", "uses no GPU"},
         {"net --csv=missing/a.csv", "cannot write missing/a.csv"},
-        {"net '--csv=missing/\x1b[2J\n.csv'", "cannot write missing/?[2J?.csv"},
+        {"net '--csv=missing/\x1b[2J\n\t.csv'", "cannot write missing/?[2J?\t.csv"},
         {"16 16 16 0 --no-net --net-time=1", "exclude each other"},
     };
     for (const auto &[arguments, cause] : cases) {
