@@ -13,9 +13,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#define OUTPUT_SECONDS                                                                                       \
-    0.2 /* MPICH's launcher drops the lines that it has not read when the abort arrives                      \
-         */
+/* MPICH's launcher drops the lines that it has not read when the abort arrives. */
+#define OUTPUT_SECONDS 0.2
 enum { ABORT_SECONDS = 5 };
 
 struct place {
