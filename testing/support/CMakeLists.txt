@@ -1,10 +1,11 @@
-# Lets Open MPI start more ranks than there are cores, as root too, and start quickly.
+# Lets Open MPI start more ranks than there are cores, as root too, and start quickly. Version 5 numbers several
+# programs' ranks in order only when it maps by slot, and its GPU components complain where there is no card.
 # hwloc's plugins cost each process over a second under ASan.
 set(TEST_ENVIRONMENT
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
-    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
+    PRTE_MCA_rmaps_default_mapping_policy=slot:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_ess_singleton_isolated=1
-    OMPI_MCA_odls_base_sigkill_timeout=0 OMP_WAIT_POLICY=passive
+    OMPI_MCA_odls_base_sigkill_timeout=0 OMPI_MCA_accelerator=null OMP_WAIT_POLICY=passive
     HWLOC_PLUGINS_PATH=/nonexistent
     ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0
     CACHE INTERNAL "")
