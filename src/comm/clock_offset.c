@@ -47,9 +47,8 @@ static int64_t offset_to_first(MPI_Comm comm)
 
 int64_t comm_clock_offset_nanoseconds(void)
 {
-    MPI_Comm node, firsts;
+    MPI_Comm node = comm_split_by_shared_memory(comm_group()), firsts;
     int node_rank;
-    MPI_Comm_split_type(comm_group(), MPI_COMM_TYPE_SHARED, comm_rank(), MPI_INFO_NULL, &node);
     MPI_Comm_rank(node, &node_rank);
     MPI_Comm_split(comm_group(), node_rank > 0, comm_rank(), &firsts);
 

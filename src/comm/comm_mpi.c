@@ -75,10 +75,7 @@ void comm_start(void)
     world = place_in(MPI_COMM_WORLD);
     self = place_in(MPI_COMM_SELF);
     fault_set_handler(abort_job);
-
-    MPI_Comm sharing_memory;
-    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, world.rank, MPI_INFO_NULL, &sharing_memory);
-    node = place_in(sharing_memory);
+    node = place_in(comm_split_by_machine(MPI_COMM_WORLD));
 }
 
 void comm_stop(void)

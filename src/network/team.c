@@ -65,10 +65,11 @@ double clock_offset_seconds(void)
 
 int node_leader(void)
 {
-    int rank = comm_rank(), *ranks = memory_allocate(comm_node_size(), sizeof *ranks);
-    comm_node_allgather(&rank, sizeof rank, ranks);
-    int leader = ranks[0];
-    memory_free(ranks);
+    /* Not by machine: what MPI takes for two nodes, it connects through the network. */
+    MPI_Comm node = comm_split_by_shared_memory(comm_group());
+    int leader = comm_rank();
+    MPI_Bcast(&leader, 1, MPI_INT, 0, node);
+    MPI_Comm_free(&node);
     return leader;
 }
 

@@ -225,6 +225,16 @@ TEST(Net, LabelsGpuBuffersAsDirectOrStaged)
     }
 }
 
+TEST(Net, RanksThatMpiTakesForNodesStillSpreadOverTheirMachinesGpus)
+{
+    const Job job(2, "net p2p --backend=gpu --net-time=100 --max-samples=2 --bytes=1K", "lone_ranks",
+                  "ROCHPCG_EMULATOR_DEVICES=2");
+    EXPECT_EQ(job.outcome.exit_code, 0) << job.outcome.err;
+    for (int rank : {0, 1})
+        EXPECT_EQ(job.result["ranks"].items().at(rank)["device_index"].number(), rank);
+    EXPECT_EQ(texts_of(job.result["link_classes"], "class"), std::set<std::string>{"between nodes"});
+}
+
 TEST(Net, ASignalKeepsWhatWasMeasured)
 {
     const Job job(2, "net p2p sweep --max-samples=2 --bytes=1K --min-samples=2 --net-time=1000",

@@ -3,6 +3,7 @@
      corrupt        each of those sends and Puts of `amount` bytes has its last bit flipped
      hang, crash, error, terminate   the first of those sends of `amount` bytes does that
      timer          rank `from` loses `amount` microseconds in every `to`
+     lone_ranks     MPI takes each rank for a node of its own
      windows        MPI_Win_allocate is refused
      lone_window    the same, but on rank `from` only
      ragged_window  as in MPICH 4.0, a size that is no multiple of 16 gives its owner a wrong address */
@@ -110,4 +111,11 @@ int MPI_Win_allocate(MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm,
     }
     PMPI_Comm_call_errhandler(comm, MPI_ERR_WIN);
     return MPI_ERR_WIN;
+}
+
+int MPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm *newcomm)
+{
+    if (is_fault("lone_ranks"))
+        return PMPI_Comm_split(comm, own_rank, key, newcomm);
+    return PMPI_Comm_split_type(comm, split_type, key, info, newcomm);
 }
