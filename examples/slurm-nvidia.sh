@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# An official run on nodes with 4 NVIDIA GPUs each. This example has never been run under Slurm.
+# An official run on nodes with 4 NVIDIA GPUs each. This example has run only with emulated GPUs.
 #
 #   sbatch --nodes=4 --account=... --partition=... slurm-nvidia.sh
 #
