@@ -11,6 +11,7 @@
 #include "base/memory.h"
 #include "base/message.h"
 #include "comm/comm.h"
+#include "machine/bandwidth.h"
 #include "machine/rank_info.h"
 #include "problem/geometry.h"
 #include "problem/sparse_matrix.h"
@@ -49,7 +50,7 @@ struct ratio {
     enum scalar numerator, denominator;
 };
 
-enum { MAX_SCHEDULES = 12, BANDWIDTH_MEETINGS = 24 };
+enum { MAX_SCHEDULES = 12 };
 
 struct schedule_offer {
     char name[80];
@@ -160,9 +161,9 @@ struct backend {
        destroyed, 0 bytes gives it back. */
     void (*reserve)(struct device *device, size_t bytes);
 
-    /* The best read bandwidth of a few patterns, in bytes per second, over a buffer of `bytes`. Waits.
-       It calls `together` BANDWIDTH_MEETINGS times, so that those who share a memory load it at once. */
-    double (*measure_bandwidth)(struct device *device, size_t bytes, void (*together)(void));
+    /* Times reads of a buffer of `bytes` in a few patterns. Waits. It calls `together` before each of the
+       BANDWIDTH_PASSES, made or not, so that those who share a memory load it at once. */
+    void (*time_reads)(struct device *device, size_t bytes, void (*together)(void), struct read_pass *passes);
 
     /* Timing; NULL unless asynchronous. read_marks waits, gives the moments at which the device passed each
        mark since the last reading, on the clock of clock_seconds, and forgets them. */

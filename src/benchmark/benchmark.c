@@ -8,6 +8,7 @@
 #include "trace/regions.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Far beyond any cache. */
 #define MAX_BANDWIDTH_BUFFER_BYTES 4e9
@@ -18,13 +19,25 @@ double benchmark_bandwidth_bytes(const struct plan *plan)
     return fmin(plan->backend->predict_peak_bytes(&plan->geometry) / 2, MAX_BANDWIDTH_BUFFER_BYTES);
 }
 
+/* The ranks of a node learn each other's times through shared memory. So this also serves ranks that are
+   jobs of their own, any of which may drop out. */
 static void measure_bandwidth(struct benchmark *benchmark)
 {
     const struct plan *plan = benchmark->plan;
     phase_begin(benchmark, PHASE_BANDWIDTH);
-    size_t bytes = (size_t)benchmark_bandwidth_bytes(plan);
-    double bytes_per_second = plan->backend->measure_bandwidth(benchmark->device, bytes, roll_call_meet);
-    benchmark->result->bandwidth_gbs = 1e-9 * comm_sum(bytes_per_second);
+    struct memory_reads own = {0};
+    memcpy(own.pci_address, plan->pci_address, sizeof own.pci_address);
+    plan->backend->time_reads(benchmark->device, (size_t)benchmark_bandwidth_bytes(plan), roll_call_meet,
+                              own.passes);
+    node_status.own->reads = own;
+    roll_call_meet();
+
+    struct memory_reads joint = own;
+    for (const struct rank_status *slot = node_status.slots; slot < node_status.slots + node_status.count;
+         slot++)
+        if (slot != node_status.own)
+            memory_reads_join(&joint, &own, &slot->reads);
+    benchmark->result->bandwidth_gbs = 1e-9 * comm_sum(memory_reads_share(&joint, &own));
     phase_end(benchmark);
 }
 

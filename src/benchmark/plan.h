@@ -29,4 +29,5 @@ struct plan {
     double bytes_per_rank; /* predicted peak, on the rank with the most */
     int threads;           /* on this rank */
     double memory_bytes;   /* this rank's share of its device's memory */
+    char pci_address[32];  /* of its GPU; empty without one */
 };

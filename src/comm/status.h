@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/message.h"
+#include "machine/bandwidth.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -16,6 +17,7 @@ struct rank_status {
     _Alignas(128) atomic_uint steps;
     atomic_int awaited, phase;    /* the phase is a region of trace/regions.h */
     atomic_bool transfers_queued; /* on its GPU, which may therefore be waiting for other ranks */
+    struct memory_reads reads;    /* of its last measurement of the bandwidth */
 
     /* Written by the watchdog threads. */
     _Alignas(128) int rank;

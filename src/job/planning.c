@@ -70,6 +70,7 @@ static void choose_method(const struct plan_options *options, struct planned_run
     plan->backends_differ = resources->backends_differ;
     plan->threads = resources->options.threads;
     plan->memory_bytes = resources->memory.total_bytes;
+    memcpy(plan->pci_address, resources->info.pci_address, sizeof plan->pci_address);
     choose_rules(options, planned);
 }
 

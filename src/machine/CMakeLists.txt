@@ -1,5 +1,5 @@
-target_sources(rochpcg_core PRIVATE placement.c provenance.c rank_info.c system.c telemetry.c telemetry_amd.c
-    telemetry_nvml.c telemetry_powercap.c topology.c)
+target_sources(rochpcg_core PRIVATE bandwidth.c placement.c provenance.c rank_info.c system.c telemetry.c
+    telemetry_amd.c telemetry_nvml.c telemetry_powercap.c topology.c)
 target_link_libraries(rochpcg_core PRIVATE ${CMAKE_DL_LIBS})
 
 # Runs in every build, but rewrites the header only when the commit has changed.

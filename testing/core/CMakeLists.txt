@@ -11,7 +11,7 @@ target_include_directories(far_memory PRIVATE ${PROJECT_SOURCE_DIR}/testing)
 target_link_libraries(far_memory PRIVATE rochpcg_settings)
 target_link_options(far_memory INTERFACE LINKER:--wrap=mmap,--wrap=memory_allocate)
 
-add_suite(core_test SOURCES global_rows_test.cpp large_box_test.cpp problem_test.cpp runs_test.cpp)
+add_suite(core_test SOURCES bandwidth_test.cpp global_rows_test.cpp large_box_test.cpp problem_test.cpp runs_test.cpp)
 target_link_libraries(core_test PRIVATE far_memory)
 add_dependencies(core_test huge_job_on_ranks rochpcg-emulated rochpcg-faulty)
 set_tests_properties(core_test PROPERTIES COST 100) # the longest, so it starts first

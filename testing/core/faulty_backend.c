@@ -1,10 +1,13 @@
 /* Linked in place of cpu_backend (--wrap): the CPU back end with the fault that TEST_FAULT names. */
 #include "backend/backend.h"
+#include "base/clock.h"
 #include "benchmark/result.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -134,6 +137,23 @@ static void awaiting_update(struct vector *r, struct ratio factor, const struct 
     SOUND->shortcuts->update_with_norm(r, factor, y, result);
 }
 
+/* A memory of 1 GB/s that serves one rank at a time. */
+static void reads_in_turns(struct device *device, size_t bytes, void (*together)(void),
+                           struct read_pass *passes)
+{
+    (void)device, (void)bytes;
+    int turn = open("turn", O_CREAT | O_RDWR, 0600);
+    for (int pass = 0; pass < BANDWIDTH_PASSES; pass++) {
+        together();
+        flock(turn, LOCK_EX);
+        double began = clock_seconds();
+        clock_sleep(2e-3);
+        passes[pass] = (struct read_pass){2e6, began, clock_seconds(), 0};
+        flock(turn, LOCK_UN);
+    }
+    close(turn);
+}
+
 static bool wanted(const char *fault)
 {
     const char *name = getenv("TEST_FAULT");
@@ -166,6 +186,8 @@ const struct backend *__wrap_cpu_backend(void)
         table.unpack = lost_halo;
     if (wanted("swapped_halo"))
         table.unpack = swapped_halo;
+    if (wanted("reads_in_turns"))
+        table.time_reads = reads_in_turns;
     if (wanted("slow_sets"))
         shortcuts.update_with_norm = slow_update;
     if (wanted("signals_extra_work"))

@@ -106,8 +106,9 @@ backend pretending_backend()
     table.traffic = [](const matrix *) { return traffic{3e10, 9e10, 6e9, 5e9, 7e9, 8e9}; };
     table.predict_peak_bytes = [](const geometry *) { return 1e11; };
     table.memory_use = [](device *) { return (struct memory_use){memory_use().bytes * scale, 100000000000}; };
-    table.measure_bandwidth = [](device *, size_t bytes, void (*)()) {
-        return bandwidth_bytes = bytes, 4e12;
+    table.time_reads = [](device *, size_t bytes, void (*)(), read_pass *passes) {
+        bandwidth_bytes = bytes;
+        passes[0] = {4e12, 1, 2, 0};
     };
     return table;
 }

@@ -244,7 +244,10 @@ TEST_F(LargeBox, AsksForTheMemoryOfAllItsTerms)
     EXPECT_EXIT(slice_nonzeros(&one_row, &a.lower, zero_to_one, zero_to_one, 1, 1), faults, asks_for_all);
     a.lower.starts = no_terms, a.ghost.count = absurd;
     EXPECT_EXIT(sparse_matrix_copy(&a), faults, asks_for_all);
-    EXPECT_EXIT(cpu.measure_bandwidth(opened, 4 * absurd, [] {}), faults, asks_for_all);
+    read_pass passes[BANDWIDTH_PASSES];
+    EXPECT_EXIT(cpu.time_reads(
+                    opened, 4 * absurd, [] {}, passes),
+                faults, asks_for_all);
 }
 
 TEST_F(LargeBox, IsRefusedWithTooManyGhostTerms)

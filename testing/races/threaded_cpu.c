@@ -74,7 +74,8 @@ int main(void)
     struct device *device = backend.open(&(struct device_options){.threads = THREADS}, &why);
     if (!device)
         fault("%s", why.text);
-    backend.measure_bandwidth(device, 1 << 16, comm_job_barrier);
+    struct read_pass passes[BANDWIDTH_PASSES];
+    backend.time_reads(device, 1 << 16, comm_job_barrier, passes);
     exercise(&backend, device, RULES_VENDOR);
     exercise(&backend, device, RULES_STRICT);
     backend.close(device);

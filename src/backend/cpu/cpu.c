@@ -99,7 +99,7 @@ const struct backend *cpu_backend(void)
         .predict_peak_bytes = cpu_predict_peak_bytes,
         .predict_matrix_bytes = cpu_predict_matrix_bytes,
         .memory_use = host_memory_use,
-        .measure_bandwidth = host_measure_bandwidth,
+        .time_reads = host_time_reads,
         .generate = cpu_generate,
         .import = cpu_import,
         .destroy = cpu_destroy,

@@ -1,6 +1,7 @@
 /* Finds, opens and closes GPUs, and measures how fast one can read its memory. */
 #include "backend/gpu/device.h"
 
+#include "base/clock.h"
 #include "machine/system.h"
 
 #include <ctype.h>
@@ -230,9 +231,9 @@ const char *gpu_describe(struct device *device)
     return device->description.text;
 }
 
-enum { BANDWIDTH_TRIES = 3 };
+enum { BANDWIDTH_TRIES = 3, READS_IN_PASS = 2 };
 
-double gpu_measure_bandwidth(struct device *device, size_t bytes, void (*together)(void))
+void gpu_time_reads(struct device *device, size_t bytes, void (*together)(void), struct read_pass *passes)
 {
     int64_t count = (int64_t)(bytes / sizeof(double));
     double *data = gpu_allocate(device, count, sizeof(double));
@@ -242,21 +243,21 @@ double gpu_measure_bandwidth(struct device *device, size_t bytes, void (*togethe
     hipEvent_t start, stop;
     GPU_CHECK(hipEventCreateWithFlags(&start, GPU_TIMING_EVENT));
     GPU_CHECK(hipEventCreateWithFlags(&stop, GPU_TIMING_EVENT));
-    double least_seconds = INFINITY;
-    for (int run = 0; run < BANDWIDTH_MEETINGS; run++) {
+    for (int pass = 0; pass < BANDWIDTH_PASSES; pass++) {
         together();
-        if (run >= BANDWIDTH_TRIES * READ_PATTERNS)
+        if (pass >= BANDWIDTH_TRIES * READ_PATTERNS)
             continue;
-        /* The first pass keeps the device busy while the second is queued, so no launch time is measured. */
-        launch_read(device->queue, run % READ_PATTERNS, count, data);
+        double began = clock_seconds();
         GPU_CHECK(hipEventRecord(start, device->queue.stream));
-        launch_read(device->queue, run % READ_PATTERNS, count, data);
+        for (int read = 0; read < READS_IN_PASS; read++)
+            launch_read(device->queue, pass % READ_PATTERNS, count, data);
         GPU_CHECK(hipEventRecord(stop, device->queue.stream));
         GPU_CHECK(hipEventSynchronize(stop));
-        least_seconds = fmin(least_seconds, gpu_seconds_between(start, stop));
+        double ended = clock_seconds();
+        passes[pass] = (struct read_pass){(double)count * READS_IN_PASS * sizeof(double), began, ended,
+                                          ended - began - gpu_seconds_between(start, stop)};
     }
     GPU_CHECK(hipEventDestroy(start));
     GPU_CHECK(hipEventDestroy(stop));
     gpu_release(device, data);
-    return (double)count * sizeof(double) / least_seconds;
 }

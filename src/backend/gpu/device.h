@@ -72,7 +72,7 @@ int gpu_list_devices(struct device_info *devices, int capacity, struct message *
 bool gpu_claim(int index);
 struct device *gpu_open(const struct device_options *options, struct message *why);
 void gpu_close(struct device *device);
-double gpu_measure_bandwidth(struct device *device, size_t bytes, void (*together)(void));
+void gpu_time_reads(struct device *device, size_t bytes, void (*together)(void), struct read_pass *passes);
 const char *gpu_describe(struct device *device);
 
 /* Whether an AMD card, such as gfx90a, can run code for a list such as "gfx908 gfx90a:xnack-". */

@@ -24,7 +24,7 @@ void host_unpack(struct matrix *a);
 
 double host_ratio(const struct device *device, struct ratio ratio);
 
-double host_measure_bandwidth(struct device *device, size_t bytes, void (*together)(void));
+void host_time_reads(struct device *device, size_t bytes, void (*together)(void), struct read_pass *passes);
 
 /* The halo of a matrix in host memory: H with its columns turned into slots, and the buffers for MPI. */
 struct host_halo {

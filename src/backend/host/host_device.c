@@ -2,8 +2,6 @@
 
 #include "base/clock.h"
 
-#include <math.h>
-
 struct device *host_open(int threads)
 {
     struct device *device = memory_allocate(1, sizeof *device);
@@ -74,21 +72,21 @@ static uint64_t read_lines(const uint64_t *words, size_t lines, size_t streams, 
     return sum;
 }
 
-static double time_pass(const uint64_t *words, int threads, size_t share_lines, size_t streams,
-                        bool prefetches, void (*together)(void))
+static struct read_pass time_pass(const uint64_t *words, int threads, size_t share_lines, size_t streams,
+                                  bool prefetches)
 {
     uint64_t sum = 0;
-    together();
-    double start = clock_seconds();
+    struct read_pass pass = {.bytes = (double)(threads * share_lines * LINE_WORDS * sizeof *words),
+                             .began_seconds = clock_seconds()};
 #pragma omp parallel for num_threads(threads) schedule(static, 1) reduction(+ : sum)
     for (int thread = 0; thread < threads; thread++)
         sum += read_lines(words + thread * share_lines * LINE_WORDS, share_lines, streams, prefetches);
-    double seconds = clock_seconds() - start;
+    pass.ended_seconds = clock_seconds();
     __asm__ volatile("" : : "r"(sum));
-    return seconds;
+    return pass;
 }
 
-double host_measure_bandwidth(struct device *device, size_t bytes, void (*together)(void))
+void host_time_reads(struct device *device, size_t bytes, void (*together)(void), struct read_pass *passes)
 {
     int threads = device->threads;
     size_t line_bytes = LINE_WORDS * sizeof(uint64_t),
@@ -100,12 +98,10 @@ double host_measure_bandwidth(struct device *device, size_t bytes, void (*togeth
         for (size_t word = thread * share_words; word < (thread + 1) * share_words; word++)
             words[word] = word;
 
-    double least_seconds = INFINITY;
-    for (int pass = 0; pass < BANDWIDTH_MEETINGS; pass++) {
-        size_t streams = (size_t)1 << pass / 2 % STREAM_COUNTS;
-        least_seconds =
-            fmin(least_seconds, time_pass(words, threads, share_lines, streams, pass % 2, together));
+    for (int pass = 0; pass < BANDWIDTH_PASSES; pass++) {
+        together();
+        passes[pass] =
+            time_pass(words, threads, share_lines, (size_t)1 << pass / 2 % STREAM_COUNTS, pass % 2);
     }
     memory_free(words);
-    return (double)(threads * share_lines * line_bytes) / least_seconds;
 }

@@ -251,7 +251,7 @@ const struct backend *reference_backend(void)
         .predict_peak_bytes = predict_peak_bytes,
         .predict_matrix_bytes = predict_matrix_bytes,
         .memory_use = host_memory_use,
-        .measure_bandwidth = host_measure_bandwidth,
+        .time_reads = host_time_reads,
         .generate = generate,
         .import = import,
         .destroy = destroy,
