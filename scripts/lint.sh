@@ -35,7 +35,7 @@ for file in "${files[@]}"; do
     *.h | *.hpp) code+=("$file") ;;
     *.sh | .ci/run) scripts+=("$file") ;;
     *.py) python+=("$file") ;;
-    src/result/page/*.js) has_page_script=yes ;;
+    src/render/page/*.js) has_page_script=yes ;;
     esac
 done
 
@@ -70,6 +70,6 @@ status=0
     --no-error-summary --cache-dir=/dev/null "${python[@]}" || status=1
 # The page's scripts share one scope, so their JSDoc types are checked together.
 [[ -z $has_page_script ]] || tsc --allowJs --checkJs --noEmit --strict --noUnusedLocals --noUnusedParameters \
-    --noImplicitReturns --allowUnreachableCode false --target es2020 --skipLibCheck src/result/page/*.js || status=1
+    --noImplicitReturns --allowUnreachableCode false --target es2020 --skipLibCheck src/render/page/*.js || status=1
 ((${#units[@]} == 0)) || tidy "${units[@]}" || status=1
 exit $status

@@ -1,1 +1,1 @@
-target_sources(rochpcg_core PRIVATE fault.c memory.c message.c setting.c statistics.c)
+target_sources(rochpcg_core PRIVATE fault.c figures.c memory.c message.c setting.c statistics.c)

@@ -13,6 +13,11 @@ static int compare_nan_last(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+void sort_ascending(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, compare_nan_last);
+}
+
 static double quantile(const double *sorted, size_t count, double fraction)
 {
     double position = fraction * (double)(count - 1);
@@ -37,7 +42,7 @@ struct statistics statistics_of(const double *samples, size_t count)
     result.error = count > 1 ? sqrt(result.variance / (double)(count - 1)) : 0;
 
     double *sorted = memory_duplicate(samples, count, sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, compare_nan_last);
+    sort_ascending(sorted, count);
     result.min = sorted[0];
     result.median = quantile(sorted, count, 0.5);
     result.p99 = quantile(sorted, count, 0.99);
@@ -83,12 +88,17 @@ double relative_error_of_series(const double *samples, size_t count)
 
 double deviations_for_chance(double chance)
 {
+    /* The judge asks the same for each of a machine's devices. */
+    static _Thread_local double last_chance = -1, last_deviations;
+    if (chance == last_chance)
+        return last_deviations;
     double low = 0, high = 10;
     while (high - low > 1e-6) {
         double middle = (low + high) / 2;
         *(erfc(middle / M_SQRT2) / 2 > chance ? &low : &high) = middle;
     }
-    return high;
+    last_chance = chance;
+    return last_deviations = high;
 }
 
 #define LEAST_SHORTFALL (1 - 1 / 1.05) /* 5% more time */

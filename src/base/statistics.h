@@ -11,6 +11,9 @@ struct statistics {
     double min, median, p99, max;
 };
 
+/* With NaN last. */
+void sort_ascending(double *values, size_t count);
+
 /* All zero for no samples. A NaN among them gives a NaN mean and variance. */
 struct statistics statistics_of(const double *samples, size_t count);
 

@@ -1,8 +1,8 @@
 /* The check command: a verdict for every node. */
 #include "base/fault.h"
+#include "check/check.h"
 #include "cli/commands.h"
 #include "cli/run_options.h"
-#include "health/check/check.h"
 
 #include <math.h>
 

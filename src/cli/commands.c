@@ -5,7 +5,7 @@
 #include "base/fault.h"
 #include "base/setting.h"
 #include "machine/provenance.h"
-#include "result/json_tree.h"
+#include "results/json_tree.h"
 
 #include <ctype.h>
 #include <string.h>

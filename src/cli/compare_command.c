@@ -2,9 +2,9 @@
 #include "base/fault.h"
 #include "cli/commands.h"
 #include "cli/stored_results.h"
-#include "health/comparison.h"
-#include "result/files.h"
-#include "result/reader.h"
+#include "judge/comparison.h"
+#include "results/files.h"
+#include "results/reader.h"
 
 #include <math.h>
 #include <sys/stat.h>

@@ -2,9 +2,9 @@
 #include "base/fault.h"
 #include "cli/commands.h"
 #include "cli/stored_results.h"
-#include "health/history.h"
-#include "result/files.h"
-#include "result/record.h"
+#include "judge/history.h"
+#include "render/result_files.h"
+#include "results/record.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #include "cli/net_options.h"
 #include "job/transport_setup.h"
 #include "job/watchdog.h"
-#include "network/plan.h"
+#include "probes/network/plan.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* The report command: the page of a stored result. */
 #include "base/fault.h"
 #include "cli/commands.h"
-#include "result/files.h"
-#include "result/reader.h"
+#include "render/result_files.h"
+#include "results/reader.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -1,14 +1,14 @@
 /* The HPCG command: a dry run, a solo run, or the benchmark and then the link survey. */
 #include "base/fault.h"
-#include "benchmark/benchmark.h"
-#include "benchmark/diagnosis.h"
-#include "benchmark/report.h"
+#include "check/guard.h"
+#include "check/survey.h"
 #include "cli/commands.h"
 #include "cli/run_options.h"
-#include "health/check/guard.h"
-#include "health/check/survey.h"
 #include "job/watchdog.h"
-#include "result/files.h"
+#include "probes/hpcg/benchmark.h"
+#include "probes/hpcg/diagnosis.h"
+#include "render/hpcg/report.h"
+#include "render/result_files.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "cli/commands.h"
 #include "profile/profile.h"
-#include "result/files.h"
+#include "results/files.h"
 #include "trace/filter.h"
 
 #include <errno.h>

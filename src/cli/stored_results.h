@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command_line.h"
-#include "health/digest.h"
+#include "judge/digest.h"
 
 extern const struct option_spec threshold_options[];
 

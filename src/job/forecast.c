@@ -1,7 +1,7 @@
 #include "job/forecast.h"
 
-#include "benchmark/result.h"
 #include "job/request.h"
+#include "probes/hpcg/result.h"
 
 #include <math.h>
 

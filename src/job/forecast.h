@@ -2,8 +2,8 @@
    its run can be official. Pure functions. */
 #pragma once
 
-#include "benchmark/plan.h"
 #include "machine/system.h"
+#include "probes/hpcg/plan.h"
 
 /* The near-cubic sizes in ascending order, from step 0: 16 16 16, 16 16 24, 16 24 24, 24 24 24 and so on. */
 struct geometry sizing_near_cube(struct geometry geometry, int step);

@@ -1,6 +1,6 @@
 /* The plan as it is printed before a run: each value with its source. */
-#include "benchmark/result.h"
 #include "job/planning.h"
+#include "probes/hpcg/result.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "job/planning.h"
 
-#include "benchmark/result.h"
+#include "probes/hpcg/result.h"
 
 #include <limits.h>
 #include <math.h>

@@ -1,10 +1,10 @@
 /* From the options to a checked plan, before any long work. */
 #pragma once
 
-#include "benchmark/diagnosis.h"
 #include "job/forecast.h"
 #include "job/request.h"
 #include "job/transport_setup.h"
+#include "probes/hpcg/diagnosis.h"
 
 struct plan_options {
     struct problem_options problem;

@@ -1,7 +1,7 @@
 #include "job/request.h"
 
-#include "benchmark/plan.h"
 #include "comm/comm.h"
+#include "probes/hpcg/plan.h"
 
 #include <errno.h>
 #include <math.h>

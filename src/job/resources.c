@@ -3,7 +3,7 @@
 #include "base/setting.h"
 #include "machine/placement.h"
 #include "machine/telemetry.h"
-#include "result/placement_text.h"
+#include "results/placement_text.h"
 
 #include <math.h>
 #include <string.h>

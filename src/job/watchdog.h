@@ -3,7 +3,7 @@
    would make the launcher kill rank 0. Rank 0 runs the emergency save, and ends the job. */
 #pragma once
 
-#include "result/emergency_save.h"
+#include "results/emergency_save.h"
 
 /* Collective. Between them, a stop signal n gives exit code 128 + n, and a stall is a fault. */
 void watchdog_start(double stall_limit_seconds);

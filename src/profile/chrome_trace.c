@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "comm/comm.h"
-#include "result/json_tree.h"
+#include "results/json_tree.h"
 
 #include <inttypes.h>
 

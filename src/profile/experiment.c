@@ -4,7 +4,7 @@
 #include "comm/comm.h"
 #include "profile/job_trace.h"
 #include "profile/profile.h"
-#include "result/files.h"
+#include "results/files.h"
 
 /* A file that rank 0 writes with the others' help. */
 struct joint_file {

@@ -4,12 +4,13 @@
 #include "base/memory.h"
 #include "base/setting.h"
 #include "profile/profile.h"
-#include "result/files.h"
+#include "results/files.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #define SETTINGS_NAME "settings.txt"

@@ -3,8 +3,8 @@
 
 #include "base/memory.h"
 #include "machine/provenance.h"
-#include "result/files.h"
-#include "result/json_tree.h"
+#include "results/files.h"
+#include "results/json_tree.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Estimates from a stored profile what a trace would cost. */
 #include "profile/profile.h"
 
+#include "base/figures.h"
 #include "base/memory.h"
-#include "result/figures.h"
 
 #include <stdlib.h>
 #include <string.h>

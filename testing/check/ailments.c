@@ -9,9 +9,9 @@
    - terminates: it goes on with its sets, and gets SIGTERM once it has heard of a set of rank 1. */
 #include "backend/registry.h"
 #include "base/fault.h"
-#include "benchmark/benchmark.h"
-#include "benchmark/diagnosis.h"
 #include "comm/roll_call.h"
+#include "probes/hpcg/benchmark.h"
+#include "probes/hpcg/diagnosis.h"
 
 #include <glob.h>
 #include <math.h>

@@ -10,7 +10,7 @@
 #include <random>
 
 extern "C" {
-#include "health/check/check.h"
+#include "check/check.h"
 }
 
 namespace

@@ -1,8 +1,8 @@
 /* Linked into the program (--wrap), so that a busy machine sways no verdict. There is no noise, and each link
    has a latency of 2 usec and carries 10 GB/s. A rank with SLOW_ADAPTER set sends only 1 GB/s. */
 #include "comm/comm.h"
-#include "network/noise/noise.h"
-#include "network/p2p/p2p.h"
+#include "probes/links/p2p.h"
+#include "probes/noise/noise.h"
 
 #include <stdlib.h>
 

@@ -2,9 +2,9 @@
 #include "support/text.hpp"
 
 extern "C" {
-#include "benchmark/instance.h"
-#include "benchmark/result.h"
 #include "job/forecast.h"
+#include "probes/hpcg/instance.h"
+#include "probes/hpcg/result.h"
 }
 
 namespace

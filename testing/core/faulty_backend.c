@@ -1,7 +1,7 @@
 /* Linked in place of cpu_backend (--wrap): the CPU back end with the fault that TEST_FAULT names. */
 #include "backend/backend.h"
 #include "base/clock.h"
-#include "benchmark/result.h"
+#include "probes/hpcg/result.h"
 
 #include <fcntl.h>
 #include <math.h>

@@ -7,7 +7,7 @@
 
 extern "C" {
 #include "backend/backend.h"
-#include "benchmark/result.h"
+#include "probes/hpcg/result.h"
 #include "problem/generator.h"
 }
 

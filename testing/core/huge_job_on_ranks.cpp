@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 extern "C" {
-#include "benchmark/instance.h"
+#include "probes/hpcg/instance.h"
 }
 
 namespace

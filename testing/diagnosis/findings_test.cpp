@@ -8,8 +8,8 @@
 
 extern "C" {
 #include "base/clock.h"
-#include "benchmark/diagnosis.h"
-#include "benchmark/report.h"
+#include "probes/hpcg/diagnosis.h"
+#include "render/hpcg/report.h"
 #include "solver/timeline.h"
 }
 

@@ -3,7 +3,7 @@
 #include "diagnosis/stored_result.hpp"
 
 extern "C" {
-#include "health/history.h"
+#include "judge/history.h"
 }
 
 namespace

@@ -13,7 +13,7 @@
 
 extern "C" {
 #include "base/random.h"
-#include "result/record.h"
+#include "results/record.h"
 }
 
 using Tree = std::unique_ptr<json_t, void (*)(json_t *)>;

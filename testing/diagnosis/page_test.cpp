@@ -4,7 +4,7 @@
 #include "diagnosis/stored_result.hpp"
 
 extern "C" {
-#include "result/reader.h"
+#include "results/reader.h"
 }
 
 namespace

@@ -5,10 +5,10 @@
    TEST_FULL_DISK: no file reaches the disk. TEST_OWN_NODES: the ranks share no status.
    TEST_STUCK_ABORT: MPI_Abort never returns. */
 #include "base/fault.h"
-#include "benchmark/phase.h"
 #include "comm/exchange.h"
-#include "network/session.h"
-#include "result/files.h"
+#include "probes/hpcg/phase.h"
+#include "probes/network/session.h"
+#include "results/files.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 /* A JSON result, through all that `report` and `compare` do with it. */
-#include "health/comparison.h"
-#include "result/files.h"
-#include "result/reader.h"
+#include "judge/comparison.h"
+#include "render/result_files.h"
+#include "results/reader.h"
 #include "target.h"
 
 #include <string.h>
@@ -43,8 +43,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     compare(result, sample);
     const struct comparison *with_itself = compare(result, result);
     for (int i = 0; i < with_itself->count; i++)
-        require(with_itself->figures[i].judgement != JUDGEMENT_REGRESSION &&
-                    with_itself->figures[i].judgement != JUDGEMENT_BETTER,
+        require(with_itself->figures[i].judgement != JUDGED_WORSE &&
+                    with_itself->figures[i].judgement != JUDGED_BETTER,
                 "no figure differs from itself");
     json_decref(result);
     return 0;

@@ -13,9 +13,9 @@ extern "C" {
 #include "backend/gpu/arrays.h"
 #include "base/clock.h"
 #include "base/fault.h"
-#include "benchmark/benchmark.h"
-#include "benchmark/instance.h"
-#include "benchmark/result.h"
+#include "probes/hpcg/benchmark.h"
+#include "probes/hpcg/instance.h"
+#include "probes/hpcg/result.h"
 #include "problem/generator.h"
 }
 

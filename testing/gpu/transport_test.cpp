@@ -6,7 +6,7 @@
 extern "C" {
 #include "backend/nccl.h"
 #include "base/clock.h"
-#include "benchmark/instance.h"
+#include "probes/hpcg/instance.h"
 }
 
 namespace

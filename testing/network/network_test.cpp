@@ -11,12 +11,12 @@
 #include <set>
 
 extern "C" {
-#include "network/noise/noise.h"
-#include "network/p2p/forecast.h"
-#include "network/p2p/p2p.h"
-#include "network/report.h"
-#include "network/sampling.h"
-#include "network/sizes/sizes.h"
+#include "probes/links/forecast.h"
+#include "probes/links/p2p.h"
+#include "probes/network/report.h"
+#include "probes/network/sampling.h"
+#include "probes/noise/noise.h"
+#include "probes/sizes/sizes.h"
 #include "problem/geometry.h"
 }
 

@@ -12,8 +12,8 @@
 
 extern "C" {
 #include "base/random.h"
-#include "network/noise/noise.h"
-#include "network/p2p/p2p.h"
+#include "probes/links/p2p.h"
+#include "probes/noise/noise.h"
 #include "problem/geometry.h"
 }
 

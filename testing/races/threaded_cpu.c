@@ -2,7 +2,7 @@
    would take ten times as long, and on one rank it has no halo. */
 #include "backend/cpu/matrix.h"
 #include "base/fault.h"
-#include "benchmark/instance.h"
+#include "probes/hpcg/instance.h"
 
 #include <stdlib.h>
 

@@ -12,8 +12,8 @@
 #include <utility>
 
 extern "C" {
-#include "benchmark/report.h"
-#include "result/files.h"
+#include "render/hpcg/report.h"
+#include "render/result_files.h"
 }
 
 namespace

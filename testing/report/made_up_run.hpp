@@ -7,7 +7,7 @@
 #include <gtest/gtest.h>
 
 extern "C" {
-#include "benchmark/report.h"
+#include "render/hpcg/report.h"
 }
 
 class MadeUpRun : public testing::Test

@@ -6,8 +6,8 @@
 #include <utility>
 
 extern "C" {
-#include "benchmark/diagnosis.h"
-#include "result/placement_text.h"
+#include "probes/hpcg/diagnosis.h"
+#include "results/placement_text.h"
 }
 
 namespace

@@ -9,10 +9,10 @@
 
 extern "C" {
 #include "base/clock.h"
-#include "benchmark/diagnosis.h"
 #include "machine/provenance.h"
 #include "machine/telemetry_source.h"
 #include "machine/topology.h"
+#include "probes/hpcg/diagnosis.h"
 }
 
 namespace

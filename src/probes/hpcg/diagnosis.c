@@ -1,0 +1,231 @@
+#include "probes/hpcg/diagnosis.h"
+#include "base/memory.h"
+#include "base/statistics.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LEAST_WINDOW = 3 };
+#define CLEAR_DEVIATIONS 2
+
+static double seconds_of(const struct timed_set *set, enum set_time time)
+{
+    return set->seconds - (time == SET_COMPUTE_TIME ? set->wait_seconds : 0);
+}
+
+static struct typical typical_seconds(const struct timed_set *sets, int count, enum set_time time)
+{
+    double *seconds = memory_allocate(count, sizeof *seconds);
+    for (int i = 0; i < count; i++)
+        seconds[i] = seconds_of(&sets[i], time);
+    struct typical typical = typical_of(seconds, count);
+    memory_free(seconds);
+    return typical;
+}
+
+/* A device heats up within a minute or two, so the first window is short. */
+static int first_window(int count)
+{
+    return count / 30 > LEAST_WINDOW ? count / 30 : LEAST_WINDOW;
+}
+
+static int last_window(int count)
+{
+    return count / 4;
+}
+
+double set_slowing(const struct timed_set *sets, int count, enum set_time time)
+{
+    if (last_window(count) < LEAST_WINDOW)
+        return 0;
+    struct typical first = typical_seconds(sets, first_window(count), time);
+    struct typical last = typical_seconds(sets + count - last_window(count), last_window(count), time);
+    double least_seconds =
+        fmax(LEAST_SLOWING * first.value, CLEAR_DEVIATIONS * (first.deviation + last.deviation));
+    return last.value - first.value > least_seconds ? last.value / first.value - 1 : 0;
+}
+
+/* Neither a step nor a drift widens the changes' scatter. A median of n samples has pi / 2n of their
+   variance, and a change has twice a sample's. */
+double set_slowing_error(const struct timed_set *sets, int count, enum set_time time)
+{
+    if (last_window(count) < LEAST_WINDOW)
+        return 0;
+    double *changes = memory_allocate(count - 1, sizeof *changes);
+    for (int i = 1; i < count; i++)
+        changes[i - 1] = log(seconds_of(&sets[i], time) / seconds_of(&sets[i - 1], time));
+    double deviation = typical_of(changes, count - 1).deviation / M_SQRT2;
+    memory_free(changes);
+    return deviation * sqrt(M_PI_2 / first_window(count) + M_PI_2 / last_window(count));
+}
+
+static bool same_number(double a, double b)
+{
+    return a == b || (isnan(a) && isnan(b));
+}
+
+struct stray_sets stray_sets_of(const struct timed_set *sets, int count)
+{
+    /* Boyer and Moore's vote finds the majority, if there is one. */
+    struct stray_sets strays = {0};
+    for (int set = 0, lead = 0; set < count; set++) {
+        if (lead == 0)
+            strays.usual_residual = sets[set].scaled_residual;
+        lead += same_number(sets[set].scaled_residual, strays.usual_residual) ? 1 : -1;
+    }
+    for (int set = 0; set < count; set++)
+        if (!same_number(sets[set].scaled_residual, strays.usual_residual) && strays.count++ == 0)
+            strays.first = set;
+    return strays;
+}
+
+struct rank_result rank_result_of(const struct rank_info *info, const struct geometry *geometry,
+                                  const struct result *result)
+{
+    struct box box = geometry_box(geometry);
+    return (struct rank_result){
+        .info = *info,
+        .compute_seconds = result->total.seconds - result->wait_seconds,
+        .wait_seconds = result->wait_seconds,
+        .rows = box_rows(&box),
+        .surface_share = 2.0 / box.nx + 2.0 / box.ny + 2.0 / box.nz,
+        .compute_slowing = set_slowing(result->sets, result->set_count, SET_COMPUTE_TIME),
+        .slowing_error = set_slowing_error(result->sets, result->set_count, SET_COMPUTE_TIME),
+        .memory_fraction = result->own_memory_fraction,
+        .telemetry = result->telemetry,
+    };
+}
+
+/* How long each rank would compute if the work were dealt out by speed. For one back end that is the mean. */
+static double balanced_seconds(const struct rank_result *ranks, int rank_count)
+{
+    struct mix mix = mix_of(ranks, rank_count);
+    double rows = 0, rows_per_second = 0;
+    for (const struct backend_part *part = mix.parts; part < mix.parts + mix.count; part++) {
+        rows += (double)part->rows;
+        rows_per_second += (double)part->rows / part->compute_seconds;
+    }
+    return rows / rows_per_second;
+}
+
+/* The charged time shrinks to the limit's time as one loss after another is taken away. */
+struct gap gap_to_limit(const struct result *result, const struct rank_result *ranks, int rank_count)
+{
+    struct gap gap = {0};
+    double mean_seconds = balanced_seconds(ranks, rank_count), seconds = result->total.seconds;
+    for (int rank = 0; rank < rank_count; rank++)
+        if (ranks[rank].compute_seconds > ranks[gap.busiest_rank].compute_seconds)
+            gap.busiest_rank = rank;
+    double credited = (double)REFERENCE_ITERATIONS / result->iterations;
+    double seconds_without[LOSS_COUNT + 1] = {
+        [LOSS_COUNT] = result->charged_seconds,
+        [LOSS_SETUP] = seconds,
+        [LOSS_ITERATIONS] = credited * seconds,
+        [LOSS_COMMUNICATION] = credited * fmin(ranks[gap.busiest_rank].compute_seconds, seconds),
+        [LOSS_IMBALANCE] = credited * fmin(mean_seconds, seconds),
+        [LOSS_KERNELS] = credited * 1e-9 * result->total.moved_bytes / result->bandwidth_gbs,
+        [LOSS_TRAFFIC] = result->fraction_of_limit * result->charged_seconds,
+    };
+    for (int loss = 0; loss < LOSS_COUNT; loss++)
+        gap.shares[loss] = (seconds_without[loss + 1] - seconds_without[loss]) / result->charged_seconds;
+    return gap;
+}
+
+struct solo_device solo_device_of(const struct rank_result *rank, const struct result *result)
+{
+    double *seconds = memory_allocate(result->set_count, sizeof *seconds);
+    for (int set = 0; set < result->set_count; set++)
+        seconds[set] = result->sets[set].seconds;
+    struct solo_device device = {.rank = *rank,
+                                 .rating_gflops = result->set_count > 0 ? result->rating_gflops : NAN,
+                                 .bandwidth_gbs = result->set_count > 0 ? result->bandwidth_gbs : NAN,
+                                 .relative_error = relative_error_of_series(seconds, result->set_count),
+                                 .iterations = result->iterations,
+                                 .sets = result->set_count,
+                                 .stray_sets = stray_sets_of(result->sets, result->set_count).count};
+    memory_free(seconds);
+    while (device.failed_check < CHECK_COUNT &&
+           result->validation.outcomes[device.failed_check] != OUTCOME_FAILED)
+        device.failed_check++;
+    return device;
+}
+
+static int worst_first(const void *left, const void *right)
+{
+    const struct solo_device *a = left, *b = right;
+    int order = solo_is_broken(b) - solo_is_broken(a);
+    order = order ? order : (a->failed_check == CHECK_COUNT) - (b->failed_check == CHECK_COUNT);
+    order = order ? order : !!isnan(a->rating_gflops) - !!isnan(b->rating_gflops);
+    order = order ? order : (a->rating_gflops > b->rating_gflops) - (a->rating_gflops < b->rating_gflops);
+    return order ? order : a->rank.info.rank - b->rank.info.rank;
+}
+
+void solo_sort_worst_first(struct solo_device *devices, int count)
+{
+    qsort(devices, count, sizeof *devices, worst_first);
+}
+
+static bool is_rated(const struct solo_device *device)
+{
+    return device->sets > 0 && !solo_is_broken(device);
+}
+
+/* The median device of its back end keeps its time, so that limits in seconds mean the same for all. */
+struct rank_result *solo_at_equal_work(const struct solo_device *devices, int count, int *rated)
+{
+    struct rank_result *ranks = memory_allocate(count, sizeof *ranks);
+    double *gflop = memory_allocate(count, sizeof *gflop);
+    bool *done = memory_allocate(count, sizeof *done);
+    *rated = 0;
+    for (int first = 0; first < count; first++) {
+        if (done[first] || !is_rated(&devices[first]))
+            continue;
+        int begin = *rated;
+        for (int i = first; i < count; i++) {
+            const struct solo_device *device = &devices[i];
+            if (!is_rated(device) || strcmp(device->rank.info.backend, devices[first].rank.info.backend) != 0)
+                continue;
+            done[i] = true;
+            gflop[*rated] = device->rating_gflops * device->rank.compute_seconds;
+            struct rank_result *rank = &ranks[(*rated)++];
+            *rank = device->rank;
+            rank->compute_seconds = 1 / device->rating_gflops;
+            rank->solo_gflops = device->rating_gflops;
+            rank->surface_share = 0; /* none has a halo */
+        }
+        double usual_gflop = statistics_of(gflop + begin, *rated - begin).median;
+        for (int i = begin; i < *rated; i++)
+            ranks[i].compute_seconds *= usual_gflop;
+    }
+    memory_free(done);
+    memory_free(gflop);
+    return ranks;
+}
+
+struct statistics solo_gflops(const struct solo_device *devices, int count, const char *backend)
+{
+    double *ratings = memory_allocate(count, sizeof *ratings);
+    int rated = 0;
+    for (const struct solo_device *device = devices; device < devices + count; device++)
+        if (device->sets > 0 && (!backend || strcmp(device->rank.info.backend, backend) == 0))
+            ratings[rated++] = device->rating_gflops;
+    struct statistics gflops = statistics_of(ratings, rated);
+    memory_free(ratings);
+    return gflops;
+}
+
+struct solo_overview solo_overview_of(const struct solo_device *devices, int count)
+{
+    struct solo_overview overview = {.gflops = solo_gflops(devices, count, NULL)};
+    double *errors = memory_allocate(count, sizeof *errors);
+    int rated = 0;
+    for (const struct solo_device *device = devices; device < devices + count; device++) {
+        if (device->sets > 0)
+            errors[rated++] = device->relative_error;
+        overview.failed += solo_is_broken(device) || device->failed_check != CHECK_COUNT;
+    }
+    overview.relative_error = statistics_of(errors, rated).median;
+    memory_free(errors);
+    return overview;
+}

@@ -1,0 +1,237 @@
+/* Judges what a run measured: its sets, its gap to the limit, its ranks and its devices. Pure functions. */
+#pragma once
+
+#include "base/statistics.h"
+#include "probes/hpcg/plan.h"
+#include "probes/hpcg/result.h"
+#include "results/record.h"
+
+/* All timed sets do the same work, so they should take the same time and end on the same bits. */
+enum set_time { SET_WHOLE_TIME, SET_COMPUTE_TIME };
+
+#define LEAST_SLOWING 0.03
+
+/* How much longer the last sets take than the first, as a share of the first. It is 0 unless the change is
+   large and stands clear of the sets' scatter. */
+double set_slowing(const struct timed_set *sets, int count, enum set_time time);
+
+/* The standard error of that share, by how much each set differs from the next. */
+double set_slowing_error(const struct timed_set *sets, int count, enum set_time time);
+
+struct stray_sets {
+    int count, first; /* of those whose residual is not the usual one */
+    double usual_residual;
+};
+
+struct stray_sets stray_sets_of(const struct timed_set *sets, int count);
+
+/* What one rank measured of itself. Plain data, so that it can be gathered. */
+struct rank_result {
+    struct rank_info info;
+    double compute_seconds, wait_seconds; /* together, its time in the timed sets */
+    int32_t rows;
+    double surface_share;   /* its box's surface over its volume */
+    double compute_slowing; /* see set_slowing */
+    double slowing_error;
+    double solo_gflops;     /* its own rating; only from solo_at_equal_work */
+    double memory_fraction; /* of its share of its device's memory; 0 if unknown */
+    struct telemetry telemetry;
+};
+
+struct rank_result rank_result_of(const struct rank_info *info, const struct geometry *geometry,
+                                  const struct result *result);
+
+/* The ranks of one back end. */
+struct backend_part {
+    const char *name;
+    int ranks;
+    int64_t rows;           /* of all of them */
+    double compute_seconds; /* their mean */
+};
+
+enum { MAX_BACKENDS = 3 };
+
+struct mix {
+    int count;
+    struct backend_part parts[MAX_BACKENDS]; /* in the order of their first ranks, into which they point */
+};
+
+struct mix mix_of(const struct rank_result *ranks, int rank_count);
+
+/* For two back ends, each with a slab of the domain: the legal depths at which neither waits for the other,
+   or as nearly as can be. */
+struct slabs {
+    enum { SLABS_FOUND, SLABS_INTERLEAVED, SLABS_WITHOUT_GRID } outcome;
+    struct geometry geometry;
+    double speed_ratio;        /* of a rank in the lower slab to one in the upper, in rows a second */
+    double gain;               /* in rows a second, as a share of the measured ones */
+    bool faster_is_best_alone; /* even at those depths */
+};
+
+struct slabs balanced_slabs(const struct geometry *geometry, const struct rank_result *ranks, int rank_count);
+
+/* What the devices drew during the timed sets, with each card or package counted once. */
+struct energy {
+    double joules, watts, gflops_per_watt; /* 0 unless every rank's device was metered */
+    int cards, packages;
+    int unmetered_ranks;
+    const struct rank_result *first_unmetered;
+};
+
+struct energy energy_of(const struct rank_result *ranks, int rank_count, double seconds, double gflops);
+
+/* Where the gap between the rating and the bandwidth's limit went. */
+enum loss {
+    LOSS_TRAFFIC,       /* the kernels move more bytes than the limit assumes */
+    LOSS_KERNELS,       /* they move them more slowly than the measured bandwidth */
+    LOSS_IMBALANCE,     /* waiting for the busiest rank */
+    LOSS_COMMUNICATION, /* the waiting that even that rank does */
+    LOSS_ITERATIONS,    /* beyond the 50 that are credited */
+    LOSS_SETUP,         /* and optimization */
+    LOSS_COUNT
+};
+
+struct gap {
+    /* Of the charged time. With fraction_of_limit they add up to 1. The first two are negative where the run
+       beats the limit's assumption, as in cache. */
+    double shares[LOSS_COUNT];
+    int busiest_rank;
+};
+
+struct gap gap_to_limit(const struct result *result, const struct rank_result *ranks, int rank_count);
+
+/* Finds the ranks that hold up the others. All ranks take equally long, so only compute time tells. */
+enum lag_cause {
+    LAG_SLOW,   /* slower per row than its peers: those with the same device, threads and share of them */
+    LAG_UNLIKE, /* not that, but it has more rows or less hardware than the usual rank */
+};
+
+struct lag {
+    const struct rank_result *rank;
+    enum lag_cause cause;
+    double excess; /* compute time beyond that of its peers or of the usual rank, as a share of theirs */
+    double allowed_excess;
+    const struct rank_result *usual; /* with the median compute time of those on its back end */
+};
+
+struct lags {
+    int count;
+    struct lag *items; /* worst first, for memory_free */
+};
+
+/* Of any of a job's ranks. No rank is held against one on another back end. */
+struct lags lags_of(const struct rank_result *ranks, int rank_count);
+
+/* A rank that slows down over the run, or whose device says that it is held back. */
+struct throttle {
+    const struct rank_result *rank;
+    double slowing;   /* 0 unless it is clear among so many ranks */
+    double peers_mhz; /* 0 unless the device gives a reason, and its clock is clearly below theirs */
+    double allowed_slowing, least_mhz;
+};
+
+struct throttles {
+    int count;
+    struct throttle *items; /* worst first, for memory_free */
+};
+
+/* With an infinite `least_slowing`, only what the devices report counts. */
+struct throttles throttles_of(const struct rank_result *ranks, int rank_count, double least_slowing);
+
+/* slow_rank and imbalance. */
+void findings_add_lags(struct findings *findings, const struct rank_result *ranks, int rank_count);
+
+/* Returns whether any rank is throttled. */
+bool findings_add_throttles(struct findings *findings, const struct rank_result *ranks, int rank_count,
+                            double least_slowing);
+
+void findings_add_ecc_errors(struct findings *findings, const struct rank_result *ranks, int rank_count);
+
+enum solo_end {
+    SOLO_FINISHED,
+    SOLO_CUT_SHORT, /* the survey was stopped, by no fault of this device */
+    SOLO_MISSING,   /* there is no GPU */
+    SOLO_UNOPENED,
+    SOLO_FAULT, /* a failed call or a crash */
+    SOLO_HUNG,
+    SOLO_SILENT, /* the rank stopped answering */
+};
+
+/* Devices that were each rated by themselves are judged against each other. Plain data, so that it can be
+ * gathered. */
+struct solo_device {
+    struct rank_result rank;
+    double rating_gflops, bandwidth_gbs;
+    double relative_error; /* of its sets' mean time; NaN for one set */
+    int iterations, sets, stray_sets;
+    enum check failed_check; /* the first, or CHECK_COUNT */
+    enum solo_end end;
+    char trouble[256]; /* of a broken one: what happened, as a clause without the rank's name */
+};
+
+static inline bool solo_is_broken(const struct solo_device *device)
+{
+    return device->end > SOLO_CUT_SHORT;
+}
+
+/* The run may still be going. With no set yet, the rating and the bandwidth are NaN. */
+struct solo_device solo_device_of(const struct rank_result *rank, const struct result *result);
+
+/* The broken ones, those that failed a check, and then by rating, with NaN last. */
+void solo_sort_worst_first(struct solo_device *devices, int count);
+
+/* Those that have a rating and are not broken, with the compute time that each would need for the same rated
+   work, so that lags_of can judge them. For memory_free. */
+struct rank_result *solo_at_equal_work(const struct solo_device *devices, int count, int *rated);
+
+/* Of the devices with a rating on this back end, or on any for NULL. */
+struct statistics solo_gflops(const struct solo_device *devices, int count, const char *backend);
+
+struct solo_overview {
+    struct statistics gflops;
+    double relative_error; /* of the typical device */
+    int failed;            /* a check, or broken */
+};
+
+struct solo_overview solo_overview_of(const struct solo_device *devices, int count);
+
+/* What the findings hold against ranks, but complete, and with one entry for each rank and cause. */
+struct suspect {
+    int rank;
+    const char *kind; /* slow_rank, throttling or ecc_errors */
+    double factor;    /* as in a finding */
+    double figure, limit;
+    const char *unit; /* of those two; NULL if there are none */
+    struct message text;
+};
+
+struct suspects {
+    int count;
+    struct suspect *items; /* for memory_free */
+};
+
+/* The devices may be in any order. One that is both slow and throttled counts as throttled. */
+struct suspects solo_suspects(const struct solo_device *devices, int count, double least_slowing);
+
+/* By nothing but what the devices report. */
+struct suspects telemetry_suspects(const struct rank_result *ranks, int count);
+
+/* All that is known of a run, as the text, the JSON and the findings read it. */
+struct run {
+    struct record record;
+    const struct plan *plan;
+    const struct result *result;     /* NULL unless the ranks ran HPCG together */
+    const struct rank_result *ranks; /* in rank order; NULL for a dry run */
+    struct gap gap;                  /* once diagnosed */
+    struct energy energy;            /* likewise */
+    struct solo_overview solo;       /* likewise, of a solo run */
+    const char *cut_short;           /* why the benchmark did not finish, or NULL */
+};
+
+/* The plan's back end, or those of the ranks, as in gpu+cpu. */
+struct message backends_name(const struct run *run);
+
+/* Sets the gap, the energy and the findings, which are the caller's to free. */
+void run_diagnose(struct run *run);
+/* The same for a solo run, whose `devices` are sorted worst first. It has no gap. */
+void solo_diagnose(struct run *run, const struct solo_device *devices);

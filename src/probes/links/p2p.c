@@ -1,0 +1,300 @@
+/* What the ranks do together: the first pass, its sums, and the tests that rank 0 orders. */
+#include "probes/links/p2p.h"
+
+#include "base/clock.h"
+#include "base/random.h"
+#include "comm/mpi_group.h"
+
+#include <math.h>
+#include <string.h>
+
+#define LONGEST_RETEST_SECONDS 0.25
+#define OVERTIME_SECONDS 3.0 /* unless the survey follows a run */
+
+/* Of the whole job: the suspects that rank 0 holds, and the rows of the matrix that are summed at once. */
+enum { MAX_SUSPECTS = 1 << 20, MATRIX_ROWS_AT_ONCE = 64 };
+
+/* MPI connects what it takes for two nodes through the network, whatever their names. */
+static struct layout find_layout(void)
+{
+    uint64_t hash = 0;
+    for (const char *letter = comm_host_name(); *letter; letter++)
+        hash = random_mix(hash + (unsigned char)*letter);
+    MPI_Comm node = comm_split_by_shared_memory(comm_group()), host;
+    MPI_Comm_split(node, (int)(hash >> 33), 0, &host);
+    int leader = comm_rank(), *leaders = memory_allocate(comm_size(), sizeof *leaders);
+    MPI_Bcast(&leader, 1, MPI_INT, 0, host);
+    MPI_Comm_free(&host);
+    MPI_Comm_free(&node);
+    MPI_Allgather(&leader, 1, MPI_INT, leaders, 1, MPI_INT, comm_group());
+    struct layout layout = layout_create(leaders, comm_size());
+    memory_free(leaders);
+    return layout;
+}
+
+/* Both directions, which both ranks then know. */
+static void measure_pair(struct link_meter *meter, int partner, double seconds, struct own_links *own)
+{
+    int rank = comm_rank(), low = rank < partner ? rank : partner, high = rank + partner - low;
+    struct link up = link_meter_measure(meter, low, high, seconds / 2);
+    struct link down = link_meter_measure(meter, high, low, seconds / 2);
+    struct link *sent = &own->links[SIDE_SENDER][own->count];
+    *sent = rank == low ? up : down;
+    MPI_Sendrecv(sent, sizeof *sent, MPI_BYTE, partner, TAG_CONTROL, &own->links[SIDE_RECEIVER][own->count++],
+                 sizeof *sent, MPI_BYTE, partner, TAG_CONTROL, comm_group(), MPI_STATUS_IGNORE);
+}
+
+static double overtime_seconds(const struct network_settings *settings)
+{
+    return fmax(settings->overtime_seconds, settings->brief ? 0 : OVERTIME_SECONDS);
+}
+
+static struct own_links first_pass(struct link_meter *meter, const struct schedule *schedule, double start,
+                                   double seconds)
+{
+    const struct network_settings *settings = meter->settings;
+    struct own_links own = {0};
+    int capacity = 0;
+    double step_seconds = seconds / (double)schedule->sure_steps, share_done = 0;
+    for (int64_t step = 0; step < schedule->steps; step++) {
+        bool is_owed = step < schedule->owed_steps;
+        if (step > 0 && share_done >= 1 + (is_owed ? overtime_seconds(settings) / seconds : 0))
+            break;
+        int partner = schedule_partner(schedule, step, comm_rank());
+        double fair_seconds = (start + seconds - clock_seconds()) / (double)(schedule->steps - step);
+        if (own.count == capacity) {
+            capacity = 2 * capacity + 16;
+            for (int side = 0; side < SIDE_COUNT; side++)
+                own.links[side] = memory_resize(own.links[side], capacity, sizeof(struct link));
+        }
+        if (partner != NO_PARTNER)
+            measure_pair(meter, partner,
+                         fmin(step_seconds, fmax(fair_seconds, HURRIED_STEP_SHARE * step_seconds)), &own);
+        share_done = sleep_until_all((clock_seconds() - start) / seconds).value;
+        if (settings->progress)
+            settings->progress(fmax(share_done, (double)(step + 1) / (double)schedule->steps));
+    }
+    return own;
+}
+
+static void summarize(struct link_survey *survey, struct own_links own)
+{
+    struct cost_histogram *histogram = memory_allocate(1, sizeof *histogram);
+    for (int i = 0; i < own.count; i++)
+        histogram_add(histogram, &own.links[SIDE_SENDER][i]);
+    MPI_Allreduce(MPI_IN_PLACE, histogram->counts, 2 * FIGURE_COUNT * COST_BINS, MPI_INT64_T, MPI_SUM,
+                  comm_group());
+    MPI_Allreduce(MPI_IN_PLACE, histogram->extremes, 2 * FIGURE_COUNT * 2, MPI_DOUBLE, MPI_MAX, comm_group());
+    for (int same_node = 0; same_node < 2; same_node++) {
+        survey->classes[same_node] = histogram_class(histogram, same_node);
+        survey->measured += survey->classes[same_node].links;
+    }
+    survey->coverage = (double)survey->measured / (double)survey->possible;
+    memory_free(histogram);
+}
+
+struct order {
+    int count; /* of links; -1 ends the tests */
+    double seconds;
+};
+
+/* Rank 0 gives the order and the links' ends, and gets the links. Returns the order's count. Collective. */
+static int carry_out(struct link_meter *meter, struct order order, struct link *links)
+{
+    int ends[MAX_TESTED_AT_ONCE][SIDE_COUNT];
+    comm_broadcast(&order, sizeof order);
+    if (order.count < 0)
+        return order.count;
+    for (int i = 0; i < order.count && links; i++) {
+        ends[i][SIDE_SENDER] = links[i].from;
+        ends[i][SIDE_RECEIVER] = links[i].to;
+    }
+    comm_broadcast(ends, order.count * sizeof *ends);
+    struct link own = {0};
+    for (int i = 0; i < order.count; i++)
+        if (comm_rank() == ends[i][SIDE_SENDER] || comm_rank() == ends[i][SIDE_RECEIVER])
+            own = link_meter_measure(meter, ends[i][SIDE_SENDER], ends[i][SIDE_RECEIVER], order.seconds);
+    if (order.count == 0)
+        clock_sleep(order.seconds);
+    sleep_until_all(0);
+    for (int i = 0; i < order.count; i++) {
+        if (links)
+            links[i] = own;
+        comm_hand_to_first(ends[i][SIDE_SENDER], links ? &links[i] : &own, sizeof own);
+    }
+    return order.count;
+}
+
+static void order_tests(void *meter, struct link *links, int count, double seconds)
+{
+    carry_out(meter, (struct order){count, seconds}, links);
+}
+
+static double read_clock(void *meter)
+{
+    (void)meter;
+    return clock_seconds();
+}
+
+static struct rank_links *gather_ranks(const struct link_survey *survey, struct own_links own)
+{
+    struct rank_links tallies = rank_links_of(survey, own);
+    return comm_gather_new(&tallies, sizeof tallies);
+}
+
+static void judge(struct link_survey *survey, struct own_links own, const struct link_tester *tester)
+{
+    struct rank_links *ranks = gather_ranks(survey, own);
+    int place_count = (int)fmin(fmax(comm_max(own.count), 1), ceil((double)MAX_SUSPECTS / comm_size()));
+    struct suspect_link *own_places = memory_allocate(place_count, sizeof *own_places);
+    suspects_choose(survey, own, own_places, place_count);
+    struct suspect_link *places = comm_gather_new(own_places, place_count * sizeof *own_places);
+    memory_free(own_places);
+    if (ranks) {
+        suspects_retest(survey, ranks, places, (size_t)place_count * comm_size(), tester);
+        hosts_judge(survey, ranks);
+    }
+    while (carry_out(tester->context, (struct order){.count = -1}, NULL) >= 0) {
+    }
+    memory_free(places);
+    memory_free(ranks);
+
+    /* Again, now without the links that a slow partner spoils. */
+    comm_broadcast(survey->blamed, comm_size() * sizeof *survey->blamed);
+    ranks = gather_ranks(survey, own);
+    if (ranks)
+        hosts_set_medians(survey, ranks);
+    memory_free(ranks);
+}
+
+/* In the order of sender and receiver. A place whose link was not measured stays zeroed, and is dropped. */
+static void gather_all(struct link_survey *survey, struct own_links own)
+{
+    int ranks = comm_size(), places = comm_rank() == 0 ? ranks * ranks : 0;
+    struct link *by_receiver = memory_allocate(ranks, sizeof *by_receiver);
+    for (int i = 0; i < own.count; i++)
+        by_receiver[own.links[SIDE_SENDER][i].to] = own.links[SIDE_SENDER][i];
+    survey->links = memory_allocate(places, sizeof *survey->links);
+    comm_gather(by_receiver, ranks * sizeof *by_receiver, survey->links);
+    memory_free(by_receiver);
+    for (int i = 0; i < places; i++)
+        if (survey->links[i].from != survey->links[i].to)
+            survey->links[survey->link_count++] = survey->links[i];
+}
+
+void p2p_gather_worst(struct link_survey *survey, struct own_links own)
+{
+    double *suspicions = memory_allocate(own.count + 1, sizeof *suspicions);
+    for (int i = 0; i < own.count; i++)
+        suspicions[i] = link_suspicion(survey, &own.links[SIDE_SENDER][i]);
+    survey->links = memory_allocate(MAX_WORST_LINKS, sizeof *survey->links);
+    while (survey->link_count < MAX_WORST_LINKS) {
+        int worst = 0;
+        for (int i = 1; i < own.count; i++)
+            worst = suspicions[i] > suspicions[worst] ? i : worst;
+        struct greatest greatest = sleep_until_all(suspicions[worst]);
+        if (greatest.value == 0)
+            break;
+        struct link *link = &survey->links[survey->link_count++];
+        if (greatest.rank == comm_rank() && worst < own.count) {
+            suspicions[worst] = 0;
+            *link = own.links[SIDE_SENDER][worst];
+        }
+        comm_broadcast_from(greatest.rank, link, sizeof *link);
+    }
+    memory_free(suspicions);
+}
+
+/* Some rows at a time, so that only rank 0 holds the whole. */
+void p2p_gather_matrix(struct link_survey *survey, struct own_links own)
+{
+    struct host_matrix *matrix = &survey->matrix;
+    *matrix = host_matrix_plan(survey);
+    int own_row = survey->layout->host_of[comm_rank()] / matrix->hosts_per_cell;
+    size_t row_bytes = (size_t)FIGURE_COUNT * matrix->size;
+    uint8_t *rows = memory_allocate(MATRIX_ROWS_AT_ONCE, row_bytes);
+    matrix->cells = comm_rank() == 0 ? memory_allocate(matrix->size, row_bytes) : NULL;
+    for (int first = 0; first < matrix->size; first += MATRIX_ROWS_AT_ONCE) {
+        int count = (int)fmin(MATRIX_ROWS_AT_ONCE, matrix->size - first);
+        memset(rows, 0, count * row_bytes);
+        for (int i = 0; i < own.count && own_row >= first && own_row < first + count; i++)
+            host_matrix_enter(survey, &own.links[SIDE_SENDER][i], rows + (own_row - first) * row_bytes);
+        MPI_Reduce(rows, matrix->cells ? matrix->cells + first * row_bytes : NULL, (int)(count * row_bytes),
+                   MPI_UINT8_T, MPI_MAX, 0, comm_group());
+    }
+    memory_free(rows);
+}
+
+/* Both directions share a slow round trip, so the send's own time decides between them. */
+static void choose_printed_links(struct link_survey *survey)
+{
+    double *costs = memory_allocate(2 * (size_t)survey->link_count, sizeof *costs);
+    double *large_costs = costs + survey->link_count;
+    for (int i = 0; i < survey->link_count; i++) {
+        struct link_costs link = link_costs_of(&survey->links[i]);
+        costs[i] = link.of[FIGURE_SEND] + link.of[FIGURE_ONE_WAY];
+        large_costs[i] = link.of[FIGURE_LARGE];
+    }
+    survey->by_latency = choose_printed_rows(costs, survey->link_count, survey->print_all);
+    survey->by_bandwidth = choose_printed_rows(large_costs, survey->link_count, survey->print_all);
+    memory_free(costs);
+}
+
+static void publish(const struct net_report *report, enum buffer_kind kind, struct link_survey *survey)
+{
+    choose_printed_links(survey);
+    p2p_add_findings(report, kind, survey);
+    p2p_report(report, kind, survey);
+    if (!report->verdicts)
+        return;
+    const struct layout *layout = survey->layout;
+    report->verdicts->links[kind != BUFFER_HOST] = (struct link_hosts){
+        layout->hosts, survey->hosts, memory_duplicate(layout->host_of, layout->ranks, sizeof(int))};
+    survey->hosts = NULL;
+}
+
+void p2p_run(const struct network_settings *settings, enum buffer_kind kind, double seconds,
+             const struct net_report *report)
+{
+    double start = clock_seconds(), first_seconds = FIRST_PASS_SHARE * seconds;
+    struct layout layout = find_layout();
+    struct schedule schedule =
+        schedule_plan(&layout, settings->geometry.grid, settings->pairing, first_seconds);
+    size_t fitting_bytes = (size_t)fmin((double)schedule.large_bytes, settings->memory_bytes / 2);
+    struct link_survey survey = {.layout = &layout,
+                                 .shares_core = settings->shares_core,
+                                 .possible = (int64_t)comm_size() * (comm_size() - 1),
+                                 .only_neighbours = settings->pairing == PAIRING_NEIGHBOURS,
+                                 .planned_bytes = settings->link_bytes ? settings->link_bytes : fitting_bytes,
+                                 .print_all = schedule.prints_all,
+                                 .blamed = memory_allocate(comm_size(), sizeof(bool))};
+    struct link_meter meter = link_meter_create(settings, &layout, kind, survey.planned_bytes);
+
+    struct own_links own = first_pass(&meter, &schedule, start, first_seconds);
+    summarize(&survey, own);
+    double end = fmax(start + seconds, clock_seconds() + seconds - first_seconds);
+    struct link_tester tester = {
+        .measure = order_tests,
+        .now = read_clock,
+        .context = &meter,
+        .longest_seconds = fmin(first_seconds / (double)schedule.sure_steps / 2, LONGEST_RETEST_SECONDS),
+        .end = end,
+        .deadline = fmax(end, start + seconds + overtime_seconds(settings))};
+    judge(&survey, own, &tester);
+    link_meter_destroy(&meter);
+
+    if (schedule.stores_all)
+        gather_all(&survey, own);
+    else
+        p2p_gather_worst(&survey, own);
+    if (!schedule.stores_all && layout.hosts > 1)
+        p2p_gather_matrix(&survey, own);
+    if (net_report_begin()) {
+        publish(report, kind, &survey);
+        net_report_end(report);
+    }
+    memory_free(own.links[SIDE_SENDER]);
+    memory_free(own.links[SIDE_RECEIVER]);
+    link_survey_free(&survey);
+    layout_destroy(&layout);
+}

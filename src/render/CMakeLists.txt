@@ -1,0 +1,13 @@
+target_sources(rochpcg_core PRIVATE
+    comparison.c
+    csv.c
+    history.c
+    result_files.c
+    text.c
+    hpcg/console.c
+    hpcg/hpcg_text.c
+    hpcg/result_json.c
+    hpcg/run_report.c
+    hpcg/solo_report.c
+    hpcg/verdict.c)
+add_subdirectory(page)

@@ -1,0 +1,13 @@
+/* Tables as text, for a terminal or a log. */
+#pragma once
+
+#include "results/table.h"
+
+#include <stdio.h>
+
+/* A line of headings and one for each row, in columns as wide as they need. A figure that is not known is
+   left blank, and a column that no row has is left out. Prints nothing without rows. */
+void table_print(FILE *out, const struct table *table);
+
+/* The same of the rows with these indices, in that order. */
+void table_print_rows(FILE *out, const struct table *table, const int *indices, int count);

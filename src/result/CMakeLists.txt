@@ -1,3 +1,0 @@
-target_sources(rochpcg_core PRIVATE emergency_save.c figures.c files.c findings.c json_tree.c placement_text.c
-    reader.c record.c skim.c)
-add_subdirectory(page)

@@ -1,0 +1,143 @@
+#include "results/record.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <string.h>
+
+static void fill_ranks(json_t *section, const struct record *record)
+{
+    for (const struct rank_info *rank = record->ranks; rank < record->ranks + record->rank_count; rank++) {
+        json_t *entry = tree_append_object(section);
+        tree_put_integer(entry, "rank", rank->rank);
+        tree_put_text(entry, "host", rank->host);
+        tree_put_text(entry, "backend", rank->backend);
+        tree_put_text(entry, "device", rank->device);
+        tree_put_integer(entry, "device_index", rank->device_index);
+        tree_put_text(entry, "pci_address", rank->pci_address);
+        if (rank->device_uuid[0])
+            tree_put_text(entry, "device_uuid", rank->device_uuid);
+        if (rank->promised_gbs > 0)
+            tree_put_real(entry, "promised_gbs", rank->promised_gbs);
+        tree_put_text(entry, "cpus", rank->cpus);
+        tree_put_integer(entry, "numa_node", rank->numa_node);
+        tree_put_integer(entry, "threads", rank->threads);
+        tree_put_real(entry, "cores", rank->cores);
+        tree_put_integer(entry, "node_gpus", rank->node_gpus);
+    }
+}
+
+static void add_host_once(json_t *hosts, json_t *seen, const char *host)
+{
+    if (json_object_get(seen, host))
+        return;
+    json_object_set_new_nocheck(seen, host, json_true());
+    json_array_append_new(hosts, tree_text(host));
+}
+
+static void put_hosts(json_t *entry, const struct finding *finding, const struct record *record)
+{
+    json_t *hosts = tree_put_array(entry, "hosts"), *seen = json_object();
+    for (int i = 0; i < finding->host_count; i++)
+        add_host_once(hosts, seen, finding->hosts[i]);
+    for (int i = 0; i < finding->ranks.count && finding->host_count == 0 && record->ranks; i++)
+        add_host_once(hosts, seen, record->ranks[finding->ranks.ranks[i]].host);
+    json_decref(seen);
+}
+
+void judgement_put(json_t *entry, const struct judgement *judgement)
+{
+    if (judgement->factor > 0 && isfinite(judgement->factor))
+        tree_put_real(entry, "factor", judgement->factor);
+    if (judgement->outcome == NOT_JUDGED)
+        return;
+    tree_put_text(entry, "metric", judgement->metric);
+    tree_put_text(entry, "unit", judgement->unit);
+    tree_put_real(entry, "value", judgement->value);
+    tree_put_real(entry, "reference", judgement->reference);
+    tree_put_real(entry, "limit", judgement->limit);
+}
+
+static void fill_findings(json_t *section, const struct record *record)
+{
+    const struct findings *findings = &record->findings;
+    for (int index = 0; index < findings->count; index++) {
+        const struct finding *finding = &findings->items[index];
+        json_t *entry = tree_append_object(section);
+        tree_put_text(entry, "kind", finding->kind);
+        tree_put_text(entry, "severity", severity_names[finding->severity]);
+        json_t *ranks = tree_put_array(entry, "ranks");
+        for (int i = 0; i < finding->ranks.count; i++)
+            json_array_append_new(ranks, json_integer(finding->ranks.ranks[i]));
+        put_hosts(entry, finding, record);
+        judgement_put(entry, &finding->judgement);
+        tree_put_text(entry, "text", finding->text.text);
+        json_object_update(entry, finding->details);
+    }
+}
+
+/* So that a shell reads the word back as it was. Takes at most 4 bytes for each of its own, and 2 more. */
+static char *append_quoted(char *end, const char *word)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_";
+    if (word[0] && word[strspn(word, plain)] == '\0')
+        return stpcpy(end, word);
+    *end++ = '\'';
+    for (; *word; word++) {
+        if (*word == '\'')
+            end = stpcpy(end, "'\\'");
+        *end++ = *word;
+    }
+    *end++ = '\'';
+    return end;
+}
+
+static void put_command_line(json_t *section, int argc, char *const *argv)
+{
+    size_t capacity = 1;
+    for (int i = 0; i < argc; i++)
+        capacity += 4 * strlen(argv[i]) + 3;
+    char *line = memory_allocate(capacity, 1), *end = line;
+    for (int i = 0; i < argc; i++)
+        end = append_quoted(stpcpy(end, i > 0 ? " " : ""), argv[i]);
+    tree_put_text(section, "command_line", line);
+    memory_free(line);
+}
+
+void record_put_date(json_t *object, const char *key, time_t moment)
+{
+    struct tm utc;
+    char date[32];
+    strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&moment, &utc));
+    tree_put_text(object, key, date);
+}
+
+static void fill_provenance(json_t *section, const struct provenance *provenance)
+{
+    tree_put_text(section, "version", provenance->version);
+    tree_put_text(section, "commit", provenance->commit);
+    tree_put_text(section, "compiler", provenance->compiler);
+    tree_put_text(section, "mpi_library", provenance->mpi_library);
+    tree_put_text(section, "driver", provenance->driver);
+    tree_put_text(section, "kernels", provenance->kernels);
+    put_command_line(section, provenance->argc, provenance->argv);
+    record_put_date(section, "date", provenance->started);
+    if (provenance->job_id)
+        tree_put_text(section, "job_id", provenance->job_id);
+}
+
+json_t *record_json(const struct record *record, json_t *sections)
+{
+    json_t *root = json_object();
+    tree_put_integer(root, "format", RESULT_FORMAT);
+    json_object_update(root, sections);
+    json_decref(sections);
+    if (record->ranks)
+        fill_ranks(tree_put_array(root, "ranks"), record);
+    json_object_update(root, record->network);
+    tables_store(&record->tables, root);
+    if (record->is_diagnosed)
+        fill_findings(tree_put_array(root, "findings"), record);
+    fill_provenance(tree_put_object(root, "provenance"), record->provenance);
+    return root;
+}
