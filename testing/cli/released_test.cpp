@@ -38,7 +38,7 @@ std::vector<Row> released(const std::string &table, const std::string &first_col
 // The help is printed from the table that parses the options. A choice may have gained words.
 TEST(Released, OptionsAreAllThere)
 {
-    for (const std::string command : {"rochpcg", "net", "score", "report", "compare"}) {
+    for (const std::string command : {"rochpcg", "net", "score", "report", "compare", "check", "history"}) {
         std::string help = Folder().run(program + (command == "rochpcg" ? "" : command) + " --help").out;
         for (const Row &row : released("options", command))
             EXPECT_GT(occurrences(help, "\n  " + row[1]), 0) << command << " " << row[1];
@@ -76,8 +76,9 @@ bool has_path(const Json &value, const Row &steps, size_t first = 0)
 void expect_keys(const std::string &kind, const std::string &command, const std::string &file = "result.json")
 {
     Folder folder;
-    Outcome outcome = folder.run(command + " --backend=cpu --json=result.json");
-    ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
+    Outcome outcome = folder.run(command + " --json=result.json");
+    // Other work on this machine may fail a check.
+    ASSERT_LE(outcome.exit_code, kind == "check" ? 1 : 0) << outcome.err;
     Json written = Json::load(folder.path + "/" + file);
     for (const Row &row : released("keys", kind))
         EXPECT_TRUE(has_path(written, split(row[1], '.'))) << kind << " " << row[1];
@@ -85,19 +86,23 @@ void expect_keys(const std::string &kind, const std::string &command, const std:
 
 TEST(Released, KeysOfResultsAndProfilesAreAllWritten)
 {
-    const std::string run = program + "16 16 16 0";
+    const std::string run = program + "16 16 16 0 --backend=cpu";
     expect_keys("hpcg", run);
     expect_keys("solo", run + " --solo");
     expect_keys("plan", run + " --dry-run");
     expect_keys("profile", "ROCHPCG_ENABLE_PROFILING=1 ROCHPCG_EXPERIMENT_DIRECTORY=p " + run,
                 "p/profile.json");
+    expect_keys("check", program + "check --time=2 --nx=16 --backend=cpu");
+    const std::string stored = " " TEST_DATA "/result-";
+    expect_keys("compare", program + "compare" + stored + "format-1.json" + stored + "format-1.json");
+    expect_keys("history", program + "history" + stored + "*.json");
 }
 
 TEST(Released, KeysOfTheNetworkAreAllWritten)
 {
     if (!can_launch(2))
         GTEST_SKIP() << "needs MPI";
-    expect_keys("net", launcher(2) + program + "net --net-time=3");
+    expect_keys("net", launcher(2) + program + "net --net-time=3 --backend=cpu");
 }
 
 filter excluding(const std::string &block, const std::string &pattern)
@@ -127,13 +132,16 @@ TEST(Released, RegionsKeepTheirNamesTypesAndSourcePaths)
 TEST(Released, StoredResultsAndProfilesOpen)
 {
     Folder folder;
-    for (const std::string kind : {"format-1", "network", "solo"}) {
-        const std::string stored = read_file(TEST_DATA "/result-" + kind + ".json");
-        folder.write("stored.json", stored);
-        EXPECT_EQ(folder.run(program + "compare stored.json stored.json").exit_code, 0) << kind;
-        EXPECT_EQ(folder.run(program + "report stored.json --html=page.html").exit_code, 0) << kind;
+    const Row files =
+        split(folder.run("ls " TEST_DATA "/result-*.json " TEST_DATA "/released/*/*.json").out, '\n');
+    EXPECT_GE(files.size(), 15U);
+    for (const std::string &file : files) {
+        folder.write("stored.json", read_file(file));
+        EXPECT_EQ(folder.run(program + "history stored.json").exit_code, 0) << file;
+        EXPECT_EQ(folder.run(program + "compare stored.json stored.json").exit_code, 0) << file;
+        EXPECT_EQ(folder.run(program + "report stored.json --html=page.html").exit_code, 0) << file;
         const std::string date = Json::load(folder.path + "/stored.json")["provenance"]["date"].text();
-        EXPECT_EQ(occurrences(read_file(folder.path + "/page.html"), date), 1) << kind;
+        EXPECT_EQ(occurrences(read_file(folder.path + "/page.html"), date), 1) << file;
     }
     folder.write("profile.json", read_file(TEST_DATA "/profile-format-1.json"));
     Outcome score = folder.run(program + "score --regions .");
