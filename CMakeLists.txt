@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(rochpcg VERSION 1.0.0 DESCRIPTION "The HPCG benchmark for GPUs and CPUs" LANGUAGES C)
+project(rochpcg VERSION 2.0.0 DESCRIPTION "The HPCG benchmark for GPUs and CPUs" LANGUAGES C)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)

@@ -13,11 +13,6 @@ option(BUILD_TEST "Build the tests" "${BUILD_TESTING}")
 option(HPCG_FUZZ "Build the libFuzzer targets, with clang" OFF)
 set(HPCG_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
-# Sites' recipes for rocHPCG pass these.
-option(OPT_MEMMGMT "Without effect: a GPU always has a memory arena" ON)
-option(OPT_DEFRAG "Without effect: the arena needs no defragmenting" ON)
-option(HPCG_DETAILED_TIMING "Without effect: kernel times are always taken" OFF)
-
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
