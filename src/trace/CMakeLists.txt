@@ -1,5 +1,28 @@
 target_sources(rochpcg_core PRIVATE filter.c recorder.c recording.c regions.c)
 
+# A region's file is looked up in the sources, so that it follows code that moves.
+file(GLOB_RECURSE sources RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src/*.c)
+list(FILTER sources EXCLUDE REGEX "^src/(trace|profile)/")
+file(READ regions.c table)
+string(REGEX MATCHALL "FILE_OF_[A-Z0-9_]+" unplaced "${table}")
+set(definitions "")
+foreach(source IN LISTS sources)
+    file(READ ${PROJECT_SOURCE_DIR}/${source} text)
+    string(REGEX MATCHALL "REGION_[A-Z0-9_]+" used "${text}")
+    list(TRANSFORM used REPLACE "^REGION_" FILE_OF_)
+    foreach(name IN LISTS used)
+        if(name IN_LIST unplaced)
+            list(REMOVE_ITEM unplaced ${name})
+            string(APPEND definitions "#define ${name} \"${source}\"\n")
+            set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${source})
+        endif()
+    endforeach()
+endforeach()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS regions.c)
+file(CONFIGURE OUTPUT generated/region_files.h CONTENT "${definitions}")
+set_source_files_properties(regions.c TARGET_DIRECTORY rochpcg_core
+    PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
 if(OPT_ROCTX AND GPU_PLATFORM STREQUAL "hip")
     # rocprofv3 listens to the first library, and the older rocprof to the second.
     set(rocm_roots ${ROCM_PATH} ENV ROCM_PATH /opt/rocm)

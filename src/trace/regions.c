@@ -1,13 +1,16 @@
 #include "trace/regions.h"
 
+#include "region_files.h"
+
 #include <stddef.h>
 
-#define PHASES "src/benchmark/phase.c", REGION_TYPE_USR
-#define NETWORK "src/cli/net_session.c", REGION_TYPE_USR
-#define SOLVER "src/solver/ops.c", REGION_TYPE_USR
-#define GPU_VECTOR "src/backend/gpu/vector.c", REGION_TYPE_GPU
-#define GPU_SPARSE "src/backend/gpu/operations.c", REGION_TYPE_GPU
-#define GPU_TRANSFER "src/backend/gpu/nccl.c", REGION_TYPE_GPU
+/* CMake defines each FILE_OF_ name as the source file that uses that region. */
+#define PHASES FILE_OF_BANDWIDTH, REGION_TYPE_USR
+#define NETWORK FILE_OF_NET_P2P, REGION_TYPE_USR
+#define SOLVER FILE_OF_PRESMOOTH, REGION_TYPE_USR
+#define TRANSPORT FILE_OF_HALO_WAIT, REGION_TYPE_USR
+#define GPU_OPERATION FILE_OF_PRESMOOTH, REGION_TYPE_GPU
+#define GPU_TRANSFER FILE_OF_GPU_HALO_WAIT, REGION_TYPE_GPU
 #define MPI_CALL NULL, REGION_TYPE_MPI
 
 /* clang-format off */
@@ -26,7 +29,7 @@ const struct region_info REGIONS[REGION_COUNT] = {
     [REGION_VALIDATE] = {"validate", PHASES},
     [REGION_COUNT_ITERATIONS] = {"count_iterations", PHASES},
     [REGION_TIMED_SETS] = {"timed_sets", PHASES},
-    [REGION_SET] = {"set", "src/solver/timeline.c", REGION_TYPE_USR},
+    [REGION_SET] = {"set", FILE_OF_SET, REGION_TYPE_USR},
 
     [REGION_NET_P2P] = {"net_p2p", NETWORK},
     [REGION_NET_SWEEP] = {"net_sweep", NETWORK},
@@ -34,7 +37,7 @@ const struct region_info REGIONS[REGION_COUNT] = {
     [REGION_NET_RMA] = {"net_rma", NETWORK},
     [REGION_NET_NOISE] = {"net_noise", NETWORK},
     [REGION_NET_COLLECTIVES] = {"net_collectives", NETWORK},
-    [REGION_NET_SAMPLES] = {"net_samples", "src/network/sampling.c", REGION_TYPE_USR},
+    [REGION_NET_SAMPLES] = {"net_samples", FILE_OF_NET_SAMPLES, REGION_TYPE_USR},
 
     [REGION_COPY] = {"copy", SOLVER},
     [REGION_WAXPBY] = {"waxpby", SOLVER},
@@ -46,28 +49,28 @@ const struct region_info REGIONS[REGION_COUNT] = {
     [REGION_PROLONG] = ON_EACH_LEVEL("prolong", SOLVER),
     [REGION_POSTSMOOTH] = ON_EACH_LEVEL("postsmooth", SOLVER),
 
-    [REGION_TO_GPU + REGION_COPY] = {"gpu_copy", GPU_VECTOR},
-    [REGION_TO_GPU + REGION_WAXPBY] = {"gpu_waxpby", GPU_VECTOR},
-    [REGION_TO_GPU + REGION_DOT] = {"gpu_dot", GPU_VECTOR},
-    [REGION_TO_GPU + REGION_UPDATE_RESIDUAL] = {"gpu_update_residual", GPU_VECTOR},
-    [REGION_TO_GPU + REGION_SPMV] = ON_EACH_LEVEL("gpu_spmv", GPU_SPARSE),
-    [REGION_TO_GPU + REGION_PRESMOOTH] = ON_EACH_LEVEL("gpu_presmooth", GPU_SPARSE),
-    [REGION_TO_GPU + REGION_RESTRICT] = ON_EACH_LEVEL("gpu_restrict", GPU_SPARSE),
-    [REGION_TO_GPU + REGION_PROLONG] = ON_EACH_LEVEL("gpu_prolong", GPU_SPARSE),
-    [REGION_TO_GPU + REGION_POSTSMOOTH] = ON_EACH_LEVEL("gpu_postsmooth", GPU_SPARSE),
+    [REGION_TO_GPU + REGION_COPY] = {"gpu_copy", GPU_OPERATION},
+    [REGION_TO_GPU + REGION_WAXPBY] = {"gpu_waxpby", GPU_OPERATION},
+    [REGION_TO_GPU + REGION_DOT] = {"gpu_dot", GPU_OPERATION},
+    [REGION_TO_GPU + REGION_UPDATE_RESIDUAL] = {"gpu_update_residual", GPU_OPERATION},
+    [REGION_TO_GPU + REGION_SPMV] = ON_EACH_LEVEL("gpu_spmv", GPU_OPERATION),
+    [REGION_TO_GPU + REGION_PRESMOOTH] = ON_EACH_LEVEL("gpu_presmooth", GPU_OPERATION),
+    [REGION_TO_GPU + REGION_RESTRICT] = ON_EACH_LEVEL("gpu_restrict", GPU_OPERATION),
+    [REGION_TO_GPU + REGION_PROLONG] = ON_EACH_LEVEL("gpu_prolong", GPU_OPERATION),
+    [REGION_TO_GPU + REGION_POSTSMOOTH] = ON_EACH_LEVEL("gpu_postsmooth", GPU_OPERATION),
 
     [REGION_READ_SCALAR] = {"read_scalar", SOLVER},
-    [REGION_GLOBAL_SUM] = {"global_sum", SOLVER},
-    [REGION_FIND_NEIGHBOURS] = {"find_neighbours", "src/comm/exchange_mpi.c", REGION_TYPE_USR},
-    [REGION_HALO_PACK] = ON_EACH_LEVEL("halo_pack", SOLVER),
-    [REGION_HALO_POST] = ON_EACH_LEVEL("halo_post", SOLVER),
-    [REGION_HALO_WAIT] = ON_EACH_LEVEL("halo_wait", SOLVER),
-    [REGION_HALO_UNPACK] = ON_EACH_LEVEL("halo_unpack", SOLVER),
+    [REGION_GLOBAL_SUM] = {"global_sum", TRANSPORT},
+    [REGION_FIND_NEIGHBOURS] = {"find_neighbours", FILE_OF_FIND_NEIGHBOURS, REGION_TYPE_USR},
+    [REGION_HALO_PACK] = ON_EACH_LEVEL("halo_pack", TRANSPORT),
+    [REGION_HALO_POST] = ON_EACH_LEVEL("halo_post", TRANSPORT),
+    [REGION_HALO_WAIT] = ON_EACH_LEVEL("halo_wait", TRANSPORT),
+    [REGION_HALO_UNPACK] = ON_EACH_LEVEL("halo_unpack", TRANSPORT),
     [REGION_GPU_HALO_WAIT] = ON_EACH_LEVEL("gpu_halo_wait", GPU_TRANSFER),
     [REGION_GPU_GLOBAL_SUM] = {"gpu_global_sum", GPU_TRANSFER},
 
-    [REGION_OMP_SWEEP] = {"omp_sweep", "src/backend/cpu/schedule.c", REGION_TYPE_OMP},
-    [REGION_OMP_PRODUCT] = {"omp_product", "src/backend/cpu/operations.c", REGION_TYPE_OMP},
+    [REGION_OMP_SWEEP] = {"omp_sweep", FILE_OF_OMP_SWEEP, REGION_TYPE_OMP},
+    [REGION_OMP_PRODUCT] = {"omp_product", FILE_OF_OMP_PRODUCT, REGION_TYPE_OMP},
 
     [REGION_MPI_SEND] = {"MPI_Send", MPI_CALL},
     [REGION_MPI_RECV] = {"MPI_Recv", MPI_CALL},

@@ -68,7 +68,7 @@ enum region_type { REGION_TYPE_USR, REGION_TYPE_MPI, REGION_TYPE_OMP, REGION_TYP
 
 struct region_info {
     const char *name; /* letters, digits and _, so no format needs to escape it */
-    const char *file; /* for users' file rules, so it stays if the code moves; NULL if never filtered */
+    const char *file; /* that records it, from src/ on; NULL if it cannot be filtered */
     enum region_type type;
 };
 

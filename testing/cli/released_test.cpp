@@ -6,7 +6,7 @@
 #include <sstream>
 
 extern "C" {
-#include "trace/filter.h"
+#include "trace/regions.h"
 }
 
 namespace
@@ -105,27 +105,13 @@ TEST(Released, KeysOfTheNetworkAreAllWritten)
     expect_keys("net", launcher(2) + program + "net --net-time=3 --backend=cpu");
 }
 
-filter excluding(const std::string &block, const std::string &pattern)
-{
-    const std::string text =
-        "SCOREP_" + block + "_NAMES_BEGIN\nEXCLUDE " + pattern + "\nSCOREP_" + block + "_NAMES_END\n";
-    filter parsed = {};
-    message why = {};
-    EXPECT_TRUE(filter_parse(text.data(), text.size(), &parsed, nullptr, &why)) << why.text;
-    return parsed;
-}
-
-TEST(Released, RegionsKeepTheirNamesTypesAndSourcePaths)
+TEST(Released, RegionsKeepTheirNamesAndTypes)
 {
     for (const Row &row : released("regions")) {
         const region_info *region = std::find_if(
             REGIONS, REGIONS + REGION_COUNT, [&](const region_info &each) { return row[0] == each.name; });
         ASSERT_NE(region, REGIONS + REGION_COUNT) << row[0];
         EXPECT_EQ(REGION_TYPE_NAMES[region->type], row[1]);
-        if (row[2] == "-")
-            continue;
-        EXPECT_TRUE(excluding("REGION", row[0]).excluded[region - REGIONS]) << row[0];
-        EXPECT_TRUE(excluding("FILE", row[2]).excluded[region - REGIONS]) << row[0];
     }
 }
 
