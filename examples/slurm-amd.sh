@@ -18,6 +18,9 @@
 #SBATCH --signal=USR1@120
 set -euo pipefail
 
+# RCCL refuses to start without this on an MI300 or MI350 with older firmware.
+export HSA_NO_SCRATCH_RECLAIM=1
+
 # An MI250X counts as two GPUs. With --backend=gpu, a node that has lost its GPUs stops the job at once.
 problem=(--backend=gpu --mem=50% --rt=1860)
 

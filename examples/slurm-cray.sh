@@ -20,6 +20,8 @@ set -euo pipefail
 
 # MPI aborts on this unless a craype-accel module was loaded for the build.
 export MPICH_GPU_SUPPORT_ENABLED=1
+# RCCL refuses to start without this on an MI300 or MI350 with older firmware.
+export HSA_NO_SCRATCH_RECLAIM=1
 problem=(--backend=gpu --mem=50% --rt=1860)
 
 # Cray's MPICH chooses a rank's network adapter by its NUMA domain, and aborts if the rank spans several. So Slurm binds

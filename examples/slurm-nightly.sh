@@ -18,6 +18,7 @@ results=${RESULTS:-nightly}
 read -ra check_options <<<"${CHECK_OPTIONS:-}" # the site's limits, such as --min-gflops=600
 read -ra run_options <<<"${RUN_OPTIONS:---backend=gpu --mem=25% --rt=60}"
 since=${SINCE:-$(date -u -d '90 days ago' +%F)}
+export HSA_NO_SCRATCH_RECLAIM=1 # for RCCL on an MI300 or MI350 with older firmware
 launch=(srun --mpi=pmix --cpu-bind=none --gpu-bind=none)
 
 mkdir -p "$results/check" || exit

@@ -18,9 +18,10 @@
 #define LEAST_SLOWNESS_IF_SHARED 3.0
 enum { FEW_PEERS = 8 };
 
-/* Sound cards read at 70 to 95% of what their memory's clock and width promise. The overhead is ample for a
-   kernel's start and end, which take most of a pass over a small buffer. */
-#define LEAST_SHARE_OF_PROMISE 0.6
+/* An H100 reads 95% of what its memory's clock and width promise, but AMD's chiplets lose much more on the
+   way. No card whose memory runs at half speed can reach half. The overhead is ample for a kernel's start and
+   end, which take most of a pass over a small buffer. */
+#define LEAST_SHARE_OF_PROMISE 0.5
 #define PASS_OVERHEAD_SECONDS 3e-5
 
 /* A sound device loses a few percent as it warms up. That takes seconds, so a quicker change is other load.

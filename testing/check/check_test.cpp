@@ -148,7 +148,10 @@ TEST(Verdicts, FailAMachineThatIsSlowEverywhere)
     Machine machine(2, 2);
     EXPECT_EQ(machine.causes(), Causes{});
     for (solo_device &device : machine.alone)
-        device.bandwidth_gbs = 1500;
+        device.bandwidth_gbs = 1650; // 55% of the promise
+    EXPECT_EQ(machine.causes(), Causes{});
+    for (solo_device &device : machine.alone)
+        device.bandwidth_gbs = 1425; // 95% of half
     EXPECT_EQ(machine.causes(),
               (Causes{{"n0", "slow_memory slow_memory"}, {"n1", "slow_memory slow_memory"}}));
     machine.known.bandwidth_bytes = 1e6; // a sound GPU may well need 10 usec for that, but not 100
@@ -164,7 +167,7 @@ TEST(Verdicts, AddUpTheBandwidthOfRanksThatShareAGpu)
     machine.alone[1].rank.info.rank = 1;
     machine.alone[0].bandwidth_gbs = machine.alone[1].bandwidth_gbs = 1300;
     EXPECT_EQ(machine.causes(), Causes{});
-    machine.alone[0].bandwidth_gbs = machine.alone[1].bandwidth_gbs = 800;
+    machine.alone[0].bandwidth_gbs = machine.alone[1].bandwidth_gbs = 700;
     EXPECT_EQ(machine.causes(), (Causes{{"n0", "slow_memory"}}));
 }
 

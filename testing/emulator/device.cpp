@@ -60,6 +60,8 @@ void read_environment(Machine &target)
     target.current_device = 0;
     target.bytes_per_device = number_setting("ROCHPCG_EMULATOR_MEMORY", uint64_t{8} << 30);
     target.memory_khz = static_cast<int>(number_setting("ROCHPCG_EMULATOR_MEMORY_KHZ", 0, INT32_MAX));
+    const char *architecture = std::getenv("ROCHPCG_EMULATOR_ARCHITECTURE");
+    target.architecture = architecture != nullptr && *architecture != '\0' ? architecture : "emulated";
     target.gpu_aware_mpi = number_setting("ROCHPCG_EMULATOR_GPU_AWARE_MPI", 0, 1) == 1;
     target.failing_nccl_step = number_setting("ROCHPCG_EMULATOR_NCCL_FAILS_AT", 0);
     target.hanging_nccl_step = number_setting("ROCHPCG_EMULATOR_NCCL_HANGS_AT", 0);
@@ -158,7 +160,7 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int device)
     *properties = {};
     (void)std::snprintf(properties->name, sizeof properties->name, "Emulated GPU");
     (void)std::snprintf(properties->gcnArchName, sizeof properties->gcnArchName, "%s",
-                        machine().defect == Defect::no_code ? "gfx000" : "emulated");
+                        machine().defect == Defect::no_code ? "gfx000" : machine().architecture.c_str());
     properties->totalGlobalMem = machine().bytes_per_device;
     properties->l2CacheSize = 1 << 20;
     properties->multiProcessorCount = machine().resident_blocks;

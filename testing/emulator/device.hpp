@@ -5,6 +5,7 @@
 #include <hip_emulator.h>
 
 #include <random>
+#include <string>
 
 namespace emulator
 {
@@ -16,6 +17,7 @@ struct Machine {
     int current_device = 0;
     size_t bytes_per_device = 0;
     int memory_khz = 0;
+    std::string architecture;
     int warp_width = 0;
     int resident_blocks = 0;
     Defect defect = Defect::none;

@@ -668,6 +668,14 @@ TEST(Devices, PromiseTheBandwidthOfTheirClockAndBus)
     message why;
     ASSERT_EQ(gpu.list_devices(&info, 1, &why), 1);
     EXPECT_DOUBLE_EQ(info.promised_gbs, 1638.4);
+
+    Setting controller_clock("ROCHPCG_EMULATOR_MEMORY_KHZ",
+                             "1300000"); // an MI300X has twice that bus, and 5325 GB/s
+    for (const char *name : {"gfx942:sramecc+:xnack-", "gfx950"}) {
+        Setting architecture("ROCHPCG_EMULATOR_ARCHITECTURE", name);
+        ASSERT_EQ(gpu.list_devices(&info, 1, &why), 1);
+        EXPECT_DOUBLE_EQ(info.promised_gbs, 5324.8 / 2) << name;
+    }
 }
 
 TEST(Errors, NoSuchDevice)

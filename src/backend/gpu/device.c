@@ -30,14 +30,16 @@ static bool is_partition(const struct device_info *info)
             strcmp(mode, "SPX") != 0);
 }
 
-/* With two transfers a cycle. Some memories make more, which only makes the promise cautious. */
-static double promised_gbs(int index)
+/* A pin moves two bits a cycle. For HBM3, HIP gives the controller's clock, which is half the memory's. Other
+   memories that move more only make the promise cautious. */
+static double promised_gbs(int index, const char *architecture)
 {
+    bool has_hbm3 = strncmp(architecture, "gfx94", 5) == 0 || strncmp(architecture, "gfx95", 5) == 0;
     int khz, bits;
     bool is_known = hipDeviceGetAttribute(&khz, hipDeviceAttributeMemoryClockRate, index) == hipSuccess &&
                     hipDeviceGetAttribute(&bits, hipDeviceAttributeMemoryBusWidth, index) == hipSuccess;
     (void)hipGetLastError();
-    return is_known ? 2e-6 * khz * bits / 8 : 0;
+    return is_known ? (has_hbm3 ? 4e-6 : 2e-6) * khz * bits / 8 : 0;
 }
 
 static struct device_info inspect(int index)
@@ -54,7 +56,7 @@ static struct device_info inspect(int index)
     for (char *c = info.pci_address; *c; c++)
         *c = (char)tolower((unsigned char)*c);
     describe_driver(info.driver, sizeof info.driver);
-    info.promised_gbs = is_partition(&info) ? 0 : promised_gbs(index);
+    info.promised_gbs = is_partition(&info) ? 0 : promised_gbs(index, info.architecture);
     return info;
 }
 
