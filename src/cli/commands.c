@@ -45,6 +45,9 @@ static int print_help(const struct command *chosen)
                    command->operands, command->summary);
     }
     command_print_options(chosen, stdout);
+    if (chosen == &run_command || chosen == &net_command)
+        printf("\nTo take a profile, set ROCHPCG_ENABLE_PROFILING=true; for a trace, "
+               "ROCHPCG_ENABLE_TRACING=true.\n");
     printf("\n  --help, -h              Print this text\n"
            "  --version               Print the version and what this build holds\n"
            "\nExit codes: %s\n",

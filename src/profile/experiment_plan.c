@@ -81,6 +81,19 @@ static void warn_of_misspelt_names(void)
     }
 }
 
+static void warn_of_scorep_names(void)
+{
+    static const enum variable twins[] = {PROFILING,    TRACING,   FILTERING_FILE,
+                                          TOTAL_MEMORY, DIRECTORY, OVERWRITE};
+    for (size_t i = 0; i < sizeof twins / sizeof *twins; i++) {
+        const char *ours = VARIABLES[twins[i]].spec.name;
+        char theirs[64];
+        snprintf(theirs, sizeof theirs, "SCOREP%s", strchr(ours, '_'));
+        if (variable_text(theirs) && !variable_text(ours))
+            fprintf(stderr, "rochpcg: warning: %s has no effect on rochpcg. Set %s\n", theirs, ours);
+    }
+}
+
 /* As a list of ranks with one range, but that may have no end. */
 static bool parse_sets(const char *text, struct set_range *sets)
 {
@@ -234,6 +247,7 @@ static bool claim_folder(struct experiment *experiment, const struct filter_file
 bool experiment_plan(struct experiment *experiment, struct message *why)
 {
     warn_of_misspelt_names();
+    warn_of_scorep_names();
     double overwrites;
     if (!read_settings(experiment, &overwrites, why))
         return false;

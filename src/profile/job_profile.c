@@ -122,6 +122,24 @@ void job_profile_free(struct job_profile *profile)
     memory_free(profile->spreads);
 }
 
+/* The path, and all below it, with the timed sets first. */
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than MAX_REGION_DEPTH. */
+static void print_subtree(const struct job_profile *profile, int path, int depth, FILE *out)
+{
+    const struct call_path *paths = profile->tree.paths;
+    const struct spread *of = profile->spreads[path].of, *time = &of[METRIC_INCLUSIVE_NANOSECONDS];
+    fprintf(out, "%12.1f %11.6f %11.6f %11.6f %6d %12.6f %13.0f %13.0f  %*s%s\n", of[METRIC_VISITS].mean,
+            1e-9 * (double)time->min, 1e-9 * time->mean, 1e-9 * (double)time->max, time->max_rank,
+            1e-9 * of[METRIC_EXCLUSIVE_NANOSECONDS].mean, of[METRIC_SENT_BYTES].mean,
+            of[METRIC_RECEIVED_BYTES].mean, 2 * depth, "", REGIONS[paths[path].region].name);
+    for (int child = paths[path].first_child; child; child = paths[child].next_sibling)
+        if (paths[child].region == REGION_TIMED_SETS)
+            print_subtree(profile, child, depth + 1, out);
+    for (int child = paths[path].first_child; child; child = paths[child].next_sibling)
+        if (paths[child].region != REGION_TIMED_SETS)
+            print_subtree(profile, child, depth + 1, out);
+}
+
 void job_profile_print(const struct job_profile *profile, FILE *out)
 {
     fprintf(out,
@@ -131,14 +149,5 @@ void job_profile_print(const struct job_profile *profile, FILE *out)
             profile->ranks, plural(profile->ranks));
     fprintf(out, "%12s %11s %11s %11s %6s %12s %13s %13s  region\n", "visits", "min[s]", "mean[s]", "max[s]",
             "rank", "exclusive[s]", "sent[B]", "received[B]");
-    int path = 0;
-    do {
-        const struct spread *of = profile->spreads[path].of, *time = &of[METRIC_INCLUSIVE_NANOSECONDS];
-        enum region regions[MAX_REGION_DEPTH + 1];
-        int depth = regions_on_path(&profile->tree, path, regions);
-        fprintf(out, "%12.1f %11.6f %11.6f %11.6f %6d %12.6f %13.0f %13.0f  %*s%s\n", of[METRIC_VISITS].mean,
-                1e-9 * (double)time->min, 1e-9 * time->mean, 1e-9 * (double)time->max, time->max_rank,
-                1e-9 * of[METRIC_EXCLUSIVE_NANOSECONDS].mean, of[METRIC_SENT_BYTES].mean,
-                of[METRIC_RECEIVED_BYTES].mean, 2 * depth, "", REGIONS[regions[depth]].name);
-    } while ((path = call_tree_next(&profile->tree, path)));
+    print_subtree(profile, 0, 0, out);
 }

@@ -74,13 +74,26 @@ static const char *below_project_folder(const char *pattern)
     return found;
 }
 
+/* In an absolute pattern, a wildcard folder may stand for all that lies above src/. What follows it must name
+   something, unless nothing before it does. */
+static bool matches_from_wildcard(const char *pattern, const char *file)
+{
+    for (const char *at = pattern; *pattern == '/' && (at = strstr(at, "/*")); at++) {
+        bool follows_no_name = strspn(pattern, "*/") > (size_t)(at - pattern);
+        if ((follows_no_name || isalpha((unsigned char)at[strspn(at, "*/")])) &&
+            fnmatch(at + 1, file, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
 static bool matches_file(const char *pattern, const char *file)
 {
     const char *tails[] = {pattern, from_source_folder(pattern), below_project_folder(pattern)};
     for (size_t i = 0; i < sizeof tails / sizeof *tails; i++)
         if (tails[i] && fnmatch(tails[i], file, 0) == 0)
             return true;
-    return false;
+    return matches_from_wildcard(pattern, file);
 }
 
 static void apply_pattern(struct parser *parser, const char *pattern)

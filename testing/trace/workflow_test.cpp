@@ -104,6 +104,17 @@ TEST(Filter, TakesAPathWithAnyFolderAboveTheSources)
     EXPECT_EQ(parse(in_files("EXCLUDE /usr/src/* */petsc/src/*.c */rochpcg/deps/*")).excluded, Names{});
 }
 
+TEST(Filter, TakesAnAbsolutePathWithWildcardFolders)
+{
+    const Names solver = parse(in_files("EXCLUDE src/solver/*")).excluded;
+    for (const std::string above : {"/*/", "/*/src/", "/*/*/*/*/", "/home/*/", "/*/me/*/"})
+        EXPECT_EQ(parse(in_files("EXCLUDE " + above + "solver/*")).excluded, solver) << above;
+    EXPECT_EQ(parse(in_files("EXCLUDE /*/ops.c")).excluded.count("dot"), 1);
+    for (const std::string all : {"/*", "/*/*.c", "/*/src/*"})
+        EXPECT_EQ(parse(in_files("EXCLUDE * INCLUDE " + all)).excluded, Names{}) << all;
+    EXPECT_EQ(parse(in_files("EXCLUDE /usr/* /usr/*/*.c /*/petsc/* /*/include/*")).excluded, Names{});
+}
+
 TEST(Filter, NamesTheLineOfAnError)
 {
     const std::vector<std::pair<std::string, std::string>> cases = {
@@ -322,6 +333,28 @@ TEST(Experiment, LeavesAFolderOnlyIfSomethingWasMeasured)
     succeed(folder, profiling + program + short_run);
     EXPECT_HOLDS(read_file(folder.only("rochpcg-experiment_*/settings.txt")),
                  "ROCHPCG_TOTAL_MEMORY=16000k\n");
+}
+
+TEST(Experiment, NamesItsOwnVariableForEachOfScorePs)
+{
+    Folder folder;
+    for (const std::string name : {"ENABLE_PROFILING", "ENABLE_TRACING", "FILTERING_FILE", "TOTAL_MEMORY",
+                                   "EXPERIMENT_DIRECTORY", "OVERWRITE_EXPERIMENT_DIRECTORY"})
+        EXPECT_HOLDS(succeed(folder, "SCOREP_" + name + "=1 " + program + short_run + " --dry-run").err,
+                     "SCOREP_" + name + " has no effect on rochpcg. Set ROCHPCG_" + name + "\n");
+    const std::string both = "SCOREP_ENABLE_PROFILING=1 SCOREP_VERBOSE=1 " + profiling;
+    EXPECT_EQ(occurrences(succeed(folder, both + program + short_run + " --dry-run").err, "SCOREP"), 0);
+    EXPECT_HOLDS(succeed(folder, program + " --help").out, "ROCHPCG_ENABLE_PROFILING=true");
+}
+
+TEST(Experiment, ShowsTheTimedSetsFirstAndThenEveryOtherPath)
+{
+    Folder folder;
+    succeed(folder, profiling + into("e") + program + short_run);
+    const std::string text = read_file(folder.path + "/e/profile.txt");
+    const std::string rows = text.substr(text.find("  rochpcg\n"));
+    EXPECT_EQ(occurrences(rows.substr(0, rows.find(" timed_sets\n")), "\n"), 1);
+    EXPECT_EQ(occurrences(rows, "\n"), Json::load(folder.path + "/e/profile.json")["paths"].items().size());
 }
 
 TEST(Experiment, DoesNotChangeTheResultOrCountItsBufferAsTheProblem)
