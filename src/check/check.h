@@ -17,8 +17,6 @@ struct check_request {
     char *const *argv;
 };
 
-enum step { STEP_DEVICES, STEP_NODE_JOBS, STEP_LINKS, STEP_NOISE, STEP_COUNT };
-
 struct check_plan {
     const struct check_request *request;
     struct planned_run run;       /* of each device by itself */

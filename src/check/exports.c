@@ -81,7 +81,7 @@ static void print_totals(FILE *out, const struct check_result *result, const str
     fprintf(out, "rochpcg_check_duration_seconds %.3f\n", result->seconds);
     print_heading(out, (struct gauge){"check_nodes", "Nodes with this verdict."});
     for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-        fprintf(out, "rochpcg_check_nodes{verdict=\"%s\"} %d\n", verdict_name(verdict),
+        fprintf(out, "rochpcg_check_nodes{verdict=\"%s\"} %d\n", verdict_names[verdict],
                 nodes->tally[verdict]);
 }
 

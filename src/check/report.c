@@ -3,6 +3,7 @@
 
 #include "base/figures.h"
 #include "render/hpcg/report.h"
+#include "results/reader.h"
 
 #include <math.h>
 #include <string.h>
@@ -75,57 +76,35 @@ void check_plan_announce(const struct check_plan *plan)
         resources_print_placement(&plan->run.resources);
 }
 
-static void put_limit(json_t *limits, const char *key, double limit)
+static void store_check(json_t *root, const struct check_plan *plan, const struct check_result *result,
+                        const struct nodes *nodes)
 {
-    if (limit > 0)
-        tree_put_real(limits, key, limit);
-}
-
-/* Returns the new section. */
-static json_t *put_plan(json_t *root, const struct check_plan *plan)
-{
-    const struct check_request *request = plan->request;
-    json_t *check = tree_put_object(root, "check");
-    tree_put_real(check, "planned_seconds", request->seconds);
-    json_t *limits = tree_put_object(check, "limits"), *list = tree_put_array(check, "steps");
-    put_limit(limits, "min_gflops", request->limits.least_gflops);
-    put_limit(limits, "min_link_gbs", request->limits.least_link_gbs);
-    put_limit(limits, "max_latency_usec", request->limits.most_latency_usec);
-    if (request->baseline_path)
-        tree_put_text(limits, "baseline", request->baseline_path);
-    for (enum step step = 0; step < STEP_COUNT; step++) {
-        json_t *entry = tree_append_object(list);
-        tree_put_text(entry, "name", steps[step].name);
-        tree_put_real(entry, "planned_seconds", plan->step_seconds[step]);
-    }
+    struct check_summary summary = {plan->request->seconds, result ? result->seconds : NAN,
+                                    plan->request->limits, .cut_short = result ? result->cut_short : NULL};
+    for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+        summary.tally[verdict] = nodes ? nodes->tally[verdict] : -1;
+    table_store(&(struct table){&check_schema, 1, &summary}, root);
+    if (!result_at(root, "check.limits"))
+        tree_put_object(result_at(root, "check"), "limits");
+    struct check_step rows[STEP_COUNT];
+    for (enum step step = 0; step < STEP_COUNT; step++)
+        rows[step] =
+            (struct check_step){step, plan->step_seconds[step], result ? result->step_seconds[step] : NAN,
+                                !result                          ? -1
+                                : plan->step_seconds[step] == 0  ? STEP_NOT_APPLICABLE
+                                : result->step_seconds[step] > 0 ? STEP_DONE
+                                                                 : STEP_UNFINISHED};
+    table_store(&(struct table){&check_step_schema, STEP_COUNT, rows}, root);
     if (plan->step_seconds[STEP_LINKS] > 0)
         link_forecast_store(root, &plan->links);
-    return check;
 }
 
 json_t *check_plan_json(const struct check_plan *plan, const struct provenance *provenance)
 {
     json_t *root = run_json(
         &(struct run){.record = {provenance, .rank_count = plan->run.job.ranks}, .plan = &plan->run.plan});
-    put_plan(root, plan);
+    store_check(root, plan, NULL, NULL);
     return root;
-}
-
-static void fill_outcome(json_t *check, const struct check_result *result, const struct nodes *nodes)
-{
-    tree_put_real(check, "seconds", result->seconds);
-    for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-        tree_put_integer(check, verdict_name(verdict), nodes->tally[verdict]);
-    if (result->cut_short)
-        tree_put_text(check, "cut_short", result->cut_short);
-    for (enum step step = 0; step < STEP_COUNT; step++) {
-        json_t *entry = json_array_get(json_object_get(check, "steps"), step);
-        tree_put_real(entry, "seconds", result->step_seconds[step]);
-        tree_put_text(entry, "outcome",
-                      result->plan->step_seconds[step] == 0 ? "not_applicable"
-                      : result->step_seconds[step] > 0      ? "done"
-                                                            : "unfinished");
-    }
 }
 
 static void fill_cause(json_t *entry, const struct cause *cause)
@@ -142,18 +121,6 @@ static void fill_cause(json_t *entry, const struct cause *cause)
     tree_put_text(entry, "unit", cause->unit);
 }
 
-static void fill_node(json_t *entry, const struct node *node)
-{
-    tree_put_text(entry, "host", node->host);
-    tree_put_text(entry, "verdict", verdict_name(node->verdict));
-    json_t *causes = tree_put_array(entry, "causes");
-    for (int i = 0; i < node->cause_count; i++)
-        fill_cause(tree_append_object(causes), &node->causes[i]);
-    tree_put_real(entry, "rating_gflops", node->rating_gflops);
-    tree_put_integer(entry, "ranks", node->rank_count);
-    tree_put_integer(entry, "gpus", node->gpus);
-}
-
 json_t *check_json(const struct check_result *result, const struct nodes *nodes)
 {
     bool has_devices = result->step_seconds[STEP_DEVICES] > 0;
@@ -161,10 +128,18 @@ json_t *check_json(const struct check_result *result, const struct nodes *nodes)
                                        has_devices ? NULL : result->cut_short);
     json_t *root = solo_json(&solo.run, solo.devices);
     solo_run_free(&solo);
-    fill_outcome(put_plan(root, result->plan), result, nodes);
-    json_t *list = tree_put_array(root, "nodes");
-    for (int i = 0; i < nodes->count; i++)
-        fill_node(tree_append_object(list), &nodes->items[i]);
+    store_check(root, result->plan, result, nodes);
+    struct table rows = {.schema = &node_schema};
+    for (const struct node *node = nodes->items; node < nodes->items + nodes->count; node++)
+        table_add(&rows, &(struct node_row){node->host, node->verdict, node->rating_gflops, node->rank_count,
+                                            node->gpus});
+    table_store(&rows, root);
+    table_free(&rows);
+    for (int index = 0; index < nodes->count; index++) {
+        json_t *causes = tree_put_array(json_array_get(result_at(root, "nodes"), index), "causes");
+        for (int i = 0; i < nodes->items[index].cause_count; i++)
+            fill_cause(tree_append_object(causes), &nodes->items[index].causes[i]);
+    }
     return root;
 }
 
@@ -178,7 +153,7 @@ static void print_cause(FILE *out, const struct cause *cause)
 
 static void print_node(FILE *out, const struct node *node)
 {
-    fprintf(out, "  %-9s %10s  %s\n", verdict_name(node->verdict),
+    fprintf(out, "  %-9s %10s  %s\n", verdict_names[node->verdict],
             isfinite(node->rating_gflops) ? figure_fixed(node->rating_gflops, 4).text : "-",
             printable(node->host).text);
     for (int i = 0; i < node->cause_count && i < PRINTED_CAUSES; i++)

@@ -285,14 +285,21 @@ struct solo_run solo_run_of(const struct record *record, const struct plan *plan
     int count = record->rank_count;
     struct solo_run solo = {.ranks = memory_allocate(count, sizeof *solo.ranks),
                             .devices = memory_duplicate(records, count, sizeof *records)};
-    for (int rank = 0; rank < count; rank++)
+    for (int rank = 0; rank < count; rank++) {
         solo.ranks[rank] = records[rank].rank;
+        solo.devices[rank].outcome = solo_has_failed(&records[rank])       ? SOLO_CHECKS_FAILED
+                                     : records[rank].end == SOLO_CUT_SHORT ? SOLO_CHECKS_UNFINISHED
+                                     : plan->has_tolerance                 ? SOLO_CHECKS_SKIPPED
+                                                                           : SOLO_CHECKS_PASSED;
+    }
     solo_sort_worst_first(solo.devices, count);
     solo.run = (struct run){.record = *record,
                             .plan = plan,
                             .ranks = solo.ranks,
-                            .solo = solo_overview_of(records, count),
+                            .solo = solo_summary_of(records, count),
                             .cut_short = cut_short};
+    solo.run.solo.is_emulated = plan->backend->vendor == GPU_VENDOR_EMULATED;
+    solo.run.solo.cut_short = cut_short;
     return solo;
 }
 

@@ -39,13 +39,6 @@ enum { FEW_PEERS = 8 };
 
 enum { SPELLED_OUT_CAUSES = 8, WHOLE_NODE = -1 };
 
-const char *verdict_name(enum verdict verdict)
-{
-    static const char *const names[VERDICT_COUNT] = {
-        [VERDICT_FAILED] = "failed", [VERDICT_UNTESTED] = "untested", [VERDICT_PASSED] = "passed"};
-    return names[verdict];
-}
-
 static int by_host_and_rank(const void *left, const void *right)
 {
     const struct rank_info *a = *(const struct rank_info *const *)left;
@@ -138,12 +131,12 @@ static bool shares_hardware(const struct judge *judge, const struct node *node)
 /* Completes a sentence about a device or a job. False if its results are right. */
 static bool describe_wrong_result(const struct solo_device *run, struct message *text)
 {
-    if (run->failed_check != CHECK_COUNT)
-        message_set(text, "gives a wrong result: it fails the check %s", check_name(run->failed_check));
+    if (*run->failed_check)
+        message_set(text, "gives a wrong result: it fails the check %s", run->failed_check);
     else
         message_set(text, "gives a wrong result: %d of %d sets end on another residual", run->stray_sets,
                     run->sets);
-    return run->failed_check != CHECK_COUNT || run->stray_sets > 0;
+    return *run->failed_check || run->stray_sets > 0;
 }
 
 static bool accuse_if_broken(const struct judge *judge, const struct solo_device *device, const char *when)
@@ -217,7 +210,7 @@ static void hold_device_to_limits(const struct judge *judge, struct node *node, 
 
 static void excuse_wander(const struct evidence *evidence, struct suspects *suspects)
 {
-    double wander = WANDER_ERRORS * solo_overview_of(evidence->alone, evidence->rank_count).relative_error;
+    double wander = WANDER_ERRORS * solo_summary_of(evidence->alone, evidence->rank_count).relative_error;
     int count = 0;
     for (const struct suspect *suspect = suspects->items; suspect < suspects->items + suspects->count;
          suspect++)

@@ -4,11 +4,7 @@
 #include "judge/past.h"
 #include "probes/hpcg/diagnosis.h"
 #include "probes/network/verdicts.h"
-
-/* 0 where none is given. */
-struct check_limits {
-    double least_gflops, least_link_gbs, most_latency_usec;
-};
+#include "results/nodes.h"
 
 /* As far as the check has come. The records are in rank order. */
 struct evidence {
@@ -32,10 +28,6 @@ struct cause {
     struct message text;
     double factor; /* by which it is worse than its peers, its past, its promise or a given limit; or 0 */
 };
-
-enum verdict { VERDICT_FAILED, VERDICT_UNTESTED, VERDICT_PASSED, VERDICT_COUNT };
-
-const char *verdict_name(enum verdict verdict);
 
 /* The ranks that have one host name. */
 struct node {

@@ -64,7 +64,7 @@ static struct check_options check_options_read(const struct command_line *line)
                                        ? launch.stall_limit_seconds
                                        : fmin(fmax(seconds, LEAST_STALL_SECONDS), MOST_STALL_SECONDS),
             .limits = {option(line, "--min-gflops").number, option(line, "--min-link-gbs").number,
-                       option(line, "--max-latency-usec").number},
+                       option(line, "--max-latency-usec").number, option(line, "--baseline").text},
             .baseline_path = option(line, "--baseline").text,
             .folder = launch.folder,
             .json_path = launch.json_path,

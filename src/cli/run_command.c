@@ -111,8 +111,7 @@ static int run_solo(const struct run_options *options, const struct planned_run 
     memory_free(infos);
     if (!comm_agree(written, &why))
         return comm_fail(EXIT_CODE_FAULT, &why);
-    return comm_max(solo_is_broken(&own) || own.failed_check != CHECK_COUNT) > 0 ? EXIT_CODE_INVALID
-                                                                                 : EXIT_CODE_OK;
+    return comm_max(solo_has_failed(&own)) > 0 ? EXIT_CODE_INVALID : EXIT_CODE_OK;
 }
 
 struct unfinished {

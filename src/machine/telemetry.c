@@ -19,18 +19,11 @@
 #define MOST_WATTS 20e3            /* more than that, and the counter was reset */
 #define LASTING_SHARE 0.25
 
-struct throttle_words throttle_words(enum throttle_reason reason)
-{
-    static const struct throttle_words words[THROTTLE_REASON_COUNT] = {
-        {"power_cap", "its power cap"},
-        {"clock_setting", "a set clock limit"},
-        {"sync_boost", "a slower card in its group"},
-        {"thermal", "too much heat"},
-        {"hardware_slowdown", "a slowdown by its hardware"},
-        {"power_brake", "a brake by the power supply"},
-    };
-    return words[__builtin_ctz(reason)];
-}
+const char *const throttle_names[] = {"power_cap",         "clock_setting", "sync_boost", "thermal",
+                                      "hardware_slowdown", "power_brake",   NULL};
+const char *const throttle_texts[] = {
+    "its power cap", "a set clock limit",          "a slower card in its group",
+    "too much heat", "a slowdown by its hardware", "a brake by the power supply"};
 
 int64_t card_number(const char *pci_address)
 {

@@ -24,12 +24,9 @@ enum {
     MAX_METERS = 16,
 };
 
-struct throttle_words {
-    const char *name; /* as the JSON has it */
-    const char *text; /* completes "The device reports" */
-};
-
-struct throttle_words throttle_words(enum throttle_reason reason);
+/* Of each reason's bit: its name in the JSON, with NULL after the last, and what completes "The device
+ * reports". */
+extern const char *const throttle_names[], *const throttle_texts[];
 
 /* A card or a processor package. The ranks of a host that read the same one give the same number. */
 struct meter {

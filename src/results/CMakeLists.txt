@@ -3,7 +3,9 @@ target_sources(rochpcg_core PRIVATE
     files.c
     findings.c
     json_tree.c
+    nodes.c
     placement_text.c
+    ranks.c
     reader.c
     record.c
     skim.c

@@ -1,31 +1,10 @@
 #include "results/record.h"
 
 #include "base/memory.h"
+#include "results/ranks.h"
 
 #include <math.h>
 #include <string.h>
-
-static void fill_ranks(json_t *section, const struct record *record)
-{
-    for (const struct rank_info *rank = record->ranks; rank < record->ranks + record->rank_count; rank++) {
-        json_t *entry = tree_append_object(section);
-        tree_put_integer(entry, "rank", rank->rank);
-        tree_put_text(entry, "host", rank->host);
-        tree_put_text(entry, "backend", rank->backend);
-        tree_put_text(entry, "device", rank->device);
-        tree_put_integer(entry, "device_index", rank->device_index);
-        tree_put_text(entry, "pci_address", rank->pci_address);
-        if (rank->device_uuid[0])
-            tree_put_text(entry, "device_uuid", rank->device_uuid);
-        if (rank->promised_gbs > 0)
-            tree_put_real(entry, "promised_gbs", rank->promised_gbs);
-        tree_put_text(entry, "cpus", rank->cpus);
-        tree_put_integer(entry, "numa_node", rank->numa_node);
-        tree_put_integer(entry, "threads", rank->threads);
-        tree_put_real(entry, "cores", rank->cores);
-        tree_put_integer(entry, "node_gpus", rank->node_gpus);
-    }
-}
 
 static void add_host_once(json_t *hosts, json_t *seen, const char *host)
 {
@@ -133,7 +112,7 @@ json_t *record_json(const struct record *record, json_t *sections)
     json_object_update(root, sections);
     json_decref(sections);
     if (record->ranks)
-        fill_ranks(tree_put_array(root, "ranks"), record);
+        table_store(&(struct table){&rank_schema, record->rank_count, (void *)record->ranks}, root);
     json_object_update(root, record->network);
     tables_store(&record->tables, root);
     if (record->is_diagnosed)

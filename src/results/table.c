@@ -61,6 +61,8 @@ const char *cell_text(const struct column *column, const void *row)
 
 bool cell_is_present(const struct column *column, const void *row)
 {
+    if (column->applies && !column->applies(row))
+        return false;
     if (column->presence == PRESENT_ALWAYS)
         return true;
     const char *text = cell_text(column, row);
@@ -76,11 +78,22 @@ static size_t array_length(const struct column *column)
     return column->bytes / (column->type == CELL_REALS ? sizeof(double) : sizeof(int));
 }
 
+static json_t *flags_json(const char *const *names, unsigned flags)
+{
+    json_t *list = json_array();
+    for (int bit = 0; names[bit]; bit++)
+        if (flags >> bit & 1)
+            json_array_append_new(list, json_string(names[bit]));
+    return list;
+}
+
 static json_t *cell_json(const struct column *column, const void *row)
 {
     const void *cell = cell_of(column, row);
     if (cell_text(column, row))
         return tree_text(cell_text(column, row));
+    if (column->flags)
+        return flags_json(column->flags, *(const unsigned *)cell);
     switch (column->type) {
     case CELL_REAL:
         return tree_real(*(const double *)cell);
@@ -152,6 +165,17 @@ static int word_of(const char *const *words, const char *text)
     return -1;
 }
 
+static int flags_of(const char *const *names, const json_t *list)
+{
+    int flags = 0;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *name = json_string_value(json_array_get(list, i));
+        int bit = name ? word_of(names, name) : -1;
+        flags |= bit < 0 ? 0 : 1 << bit;
+    }
+    return flags;
+}
+
 static void load_cell(const struct column *column, const json_t *value, void *cell)
 {
     bool is_zero_if_absent = column->presence == PRESENT_IF_NONZERO;
@@ -162,7 +186,9 @@ static void load_cell(const struct column *column, const json_t *value, void *ce
         *(double *)cell = real_of(value, is_zero_if_absent ? 0 : NAN);
         break;
     case CELL_INT:
-        *(int *)cell = column->words ? word_of(column->words, text) : (int)whole_of(value, 0x1p31, absent);
+        *(int *)cell = column->words   ? word_of(column->words, text)
+                       : column->flags ? flags_of(column->flags, value)
+                                       : (int)whole_of(value, 0x1p31, absent);
         break;
     case CELL_INT64:
         *(int64_t *)cell = (int64_t)whole_of(value, 0x1p63, absent);

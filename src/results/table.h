@@ -33,8 +33,10 @@ struct column {
     enum better better;  /* of a figure that may be judged */
     bool is_condition;   /* figures are comparable only between rows that agree in it */
     enum presence presence;
-    int digits;               /* significant ones that are printed; 0 means 3 */
-    const char *const *words; /* of an enum: the name of each value, and then NULL */
+    int digits;                       /* significant ones that are printed; 0 means 3 */
+    const char *const *words;         /* of an enum: the name of each value, and then NULL */
+    const char *const *flags;         /* the same of each bit, for a set that is stored as a list of names */
+    bool (*applies)(const void *row); /* if given, other rows lack the cell */
 };
 
 /* As in {COLUMN(struct size_point, stream_MBps), "stream_MBps", "stream", "MB/s", MORE_IS_BETTER}. */

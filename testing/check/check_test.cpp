@@ -42,7 +42,6 @@ struct Machine {
             device.rating_gflops = 500;
             device.bandwidth_gbs = 2600;
             device.iterations = device.sets = 50;
-            device.failed_check = CHECK_COUNT;
         }
         together = alone;
         for (host_links &host : links)
@@ -178,7 +177,7 @@ TEST(Verdicts, KeepToTheGivenLimits)
     machine.links[1].slowest_rank.bytes_per_second = 19.9e9;
     machine.links[2].received.one_way_usec = 3.1;
     EXPECT_EQ(machine.causes(), Causes{});
-    machine.known.limits = {496, 20, 3};
+    machine.known.limits = {496, 20, 3, nullptr};
     EXPECT_EQ(machine.causes(), (Causes{{"n0", "slow_rank"}, {"n1", "slow_link"}, {"n2", "slow_link"}}));
 }
 
@@ -189,7 +188,8 @@ TEST(Verdicts, GiveOneCauseForOneFault)
     machine.alone[2].rating_gflops = 250;
     machine.alone[2].bandwidth_gbs = 1300;
     machine.together[2].rank.compute_seconds = 80;
-    machine.alone[5].failed_check = machine.together[4].failed_check = CHECK_MATRIX;
+    strcpy(machine.alone[5].failed_check, "matrix");
+    strcpy(machine.together[4].failed_check, "matrix");
     std::vector<setback> setbacks = {{"n1", "GFLOP/s", -1, SETBACK_NODE, 500, 1000, 950, {}},
                                      {"n1", "GFLOP/s", 2, SETBACK_DEVICE, 250, 500, 475, {}},
                                      {"n3", "GFLOP/s", -1, SETBACK_NODE, 1000, 2000, 1900, {}},

@@ -145,7 +145,7 @@ protected:
         std::vector<solo_device> devices;
         for (double rating : gflops)
             devices.push_back(
-                {ranks[devices.size()], rating, 1, 0, 50, 10, 0, CHECK_COUNT, SOLO_FINISHED, ""});
+                {ranks[devices.size()], rating, 1, 0, 50, 10, 0, "", SOLO_FINISHED, "", {}, 0, 0});
         return devices;
     }
 
@@ -361,7 +361,7 @@ protected:
             }
             ranks[rank] = rank_result_of(&ranks[rank].info, &box, &own);
             double gflops = 500 * set_count / own.total.seconds;
-            devices[rank] = {ranks[rank], gflops, 1, 0, 50, set_count, 0, CHECK_COUNT, SOLO_FINISHED, ""};
+            devices[rank] = {ranks[rank], gflops, 1, 0, 50, set_count, 0, "", SOLO_FINISHED, "", {}, 0, 0};
         }
         result.total.seconds = 0;
         for (const timed_set &set : sets)
@@ -566,7 +566,7 @@ TEST_F(Findings, OfLaterMeasurementsComeBeforeTheGap)
 TEST_F(Findings, OfSoloDevicesFollowTheirRatingsThoughAllTookEquallyLong)
 {
     std::vector<solo_device> devices = rated({100, 80, 101, 99});
-    devices[2].failed_check = CHECK_SYMMETRY;
+    strcpy(devices[2].failed_check, "symmetry");
     devices[3].stray_sets = 1;
     solo_sort_worst_first(devices.data(), 4);
     struct run made = run();
@@ -585,11 +585,11 @@ TEST_F(Findings, OfManySoloDevicesSpeakOfFailureOnlyIfOneFailed)
     std::vector<solo_device> devices;
     devices.reserve(ranks.size());
     for (const rank_result &rank : ranks)
-        devices.push_back({rank, 100, 1, 0, 50, 10, 1, CHECK_COUNT, SOLO_FINISHED, ""});
+        devices.push_back({rank, 100, 1, 0, 50, 10, 1, "", SOLO_FINISHED, "", {}, 0, 0});
     struct run made = run();
     const std::string rest = " [] In all, 12 devices compute wrongly. The JSON's solo.devices has each.";
     EXPECT_EQ(solo_lines(made, devices.data()).back(), "residuals_differ" + rest);
-    devices[0].failed_check = CHECK_SYMMETRY;
+    strcpy(devices[0].failed_check, "symmetry");
     EXPECT_EQ(solo_lines(made, devices.data()).back(), "failed_device" + rest);
 }
 

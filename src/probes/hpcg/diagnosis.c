@@ -145,9 +145,9 @@ struct solo_device solo_device_of(const struct rank_result *rank, const struct r
                                  .sets = result->set_count,
                                  .stray_sets = stray_sets_of(result->sets, result->set_count).count};
     memory_free(seconds);
-    while (device.failed_check < CHECK_COUNT &&
-           result->validation.outcomes[device.failed_check] != OUTCOME_FAILED)
-        device.failed_check++;
+    for (int check = 0; check < CHECK_COUNT && !*device.failed_check; check++)
+        if (result->validation.outcomes[check] == OUTCOME_FAILED)
+            snprintf(device.failed_check, sizeof device.failed_check, "%s", check_name(check));
     return device;
 }
 
@@ -155,7 +155,7 @@ static int worst_first(const void *left, const void *right)
 {
     const struct solo_device *a = left, *b = right;
     int order = solo_is_broken(b) - solo_is_broken(a);
-    order = order ? order : (a->failed_check == CHECK_COUNT) - (b->failed_check == CHECK_COUNT);
+    order = order ? order : solo_has_failed(b) - solo_has_failed(a);
     order = order ? order : !!isnan(a->rating_gflops) - !!isnan(b->rating_gflops);
     order = order ? order : (a->rating_gflops > b->rating_gflops) - (a->rating_gflops < b->rating_gflops);
     return order ? order : a->rank.info.rank - b->rank.info.rank;
@@ -215,17 +215,19 @@ struct statistics solo_gflops(const struct solo_device *devices, int count, cons
     return gflops;
 }
 
-struct solo_overview solo_overview_of(const struct solo_device *devices, int count)
+struct solo_summary solo_summary_of(const struct solo_device *devices, int count)
 {
-    struct solo_overview overview = {.gflops = solo_gflops(devices, count, NULL)};
+    struct statistics gflops = solo_gflops(devices, count, NULL);
+    struct solo_summary summary = {
+        .least_gflops = gflops.min, .median_gflops = gflops.median, .greatest_gflops = gflops.max};
     double *errors = memory_allocate(count, sizeof *errors);
     int rated = 0;
     for (const struct solo_device *device = devices; device < devices + count; device++) {
         if (device->sets > 0)
             errors[rated++] = device->relative_error;
-        overview.failed += solo_is_broken(device) || device->failed_check != CHECK_COUNT;
+        summary.failed += solo_has_failed(device);
     }
-    overview.relative_error = statistics_of(errors, rated).median;
+    summary.relative_error = statistics_of(errors, rated).median;
     memory_free(errors);
-    return overview;
+    return summary;
 }

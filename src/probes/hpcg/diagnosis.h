@@ -4,6 +4,7 @@
 #include "base/statistics.h"
 #include "probes/hpcg/plan.h"
 #include "probes/hpcg/result.h"
+#include "results/ranks.h"
 #include "results/record.h"
 
 /* All timed sets do the same work, so they should take the same time and end on the same bits. */
@@ -24,19 +25,6 @@ struct stray_sets {
 };
 
 struct stray_sets stray_sets_of(const struct timed_set *sets, int count);
-
-/* What one rank measured of itself. Plain data, so that it can be gathered. */
-struct rank_result {
-    struct rank_info info;
-    double compute_seconds, wait_seconds; /* together, its time in the timed sets */
-    int32_t rows;
-    double surface_share;   /* its box's surface over its volume */
-    double compute_slowing; /* see set_slowing */
-    double slowing_error;
-    double solo_gflops;     /* its own rating; only from solo_at_equal_work */
-    double memory_fraction; /* of its share of its device's memory; 0 if unknown */
-    struct telemetry telemetry;
-};
 
 struct rank_result rank_result_of(const struct rank_info *info, const struct geometry *geometry,
                                   const struct result *result);
@@ -147,33 +135,6 @@ bool findings_add_throttles(struct findings *findings, const struct rank_result 
 
 void findings_add_ecc_errors(struct findings *findings, const struct rank_result *ranks, int rank_count);
 
-enum solo_end {
-    SOLO_FINISHED,
-    SOLO_CUT_SHORT, /* the survey was stopped, by no fault of this device */
-    SOLO_MISSING,   /* there is no GPU */
-    SOLO_UNOPENED,
-    SOLO_FAULT, /* a failed call or a crash */
-    SOLO_HUNG,
-    SOLO_SILENT, /* the rank stopped answering */
-};
-
-/* Devices that were each rated by themselves are judged against each other. Plain data, so that it can be
- * gathered. */
-struct solo_device {
-    struct rank_result rank;
-    double rating_gflops, bandwidth_gbs;
-    double relative_error; /* of its sets' mean time; NaN for one set */
-    int iterations, sets, stray_sets;
-    enum check failed_check; /* the first, or CHECK_COUNT */
-    enum solo_end end;
-    char trouble[256]; /* of a broken one: what happened, as a clause without the rank's name */
-};
-
-static inline bool solo_is_broken(const struct solo_device *device)
-{
-    return device->end > SOLO_CUT_SHORT;
-}
-
 /* The run may still be going. With no set yet, the rating and the bandwidth are NaN. */
 struct solo_device solo_device_of(const struct rank_result *rank, const struct result *result);
 
@@ -187,13 +148,7 @@ struct rank_result *solo_at_equal_work(const struct solo_device *devices, int co
 /* Of the devices with a rating on this back end, or on any for NULL. */
 struct statistics solo_gflops(const struct solo_device *devices, int count, const char *backend);
 
-struct solo_overview {
-    struct statistics gflops;
-    double relative_error; /* of the typical device */
-    int failed;            /* a check, or broken */
-};
-
-struct solo_overview solo_overview_of(const struct solo_device *devices, int count);
+struct solo_summary solo_summary_of(const struct solo_device *devices, int count);
 
 /* What the findings hold against ranks, but complete, and with one entry for each rank and cause. */
 struct suspect {
@@ -224,7 +179,7 @@ struct run {
     const struct rank_result *ranks; /* in rank order; NULL for a dry run */
     struct gap gap;                  /* once diagnosed */
     struct energy energy;            /* likewise */
-    struct solo_overview solo;       /* likewise, of a solo run */
+    struct solo_summary solo;        /* of a solo run */
     const char *cut_short;           /* why the benchmark did not finish, or NULL */
 };
 

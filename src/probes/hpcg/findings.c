@@ -16,7 +16,8 @@ static void append_reasons(struct message *text, unsigned reasons)
         if (!(left & reason))
             continue;
         const char *joint = left == reasons ? "" : left == reason ? " and " : ", ";
-        message_append(text, "%s%s (%s)", joint, throttle_words(reason).text, throttle_words(reason).name);
+        message_append(text, "%s%s (%s)", joint, throttle_texts[__builtin_ctz(reason)],
+                       throttle_names[__builtin_ctz(reason)]);
         left &= ~reason;
     }
 }
@@ -277,14 +278,9 @@ struct suspects solo_suspects(const struct solo_device *devices, int count, doub
     return suspects;
 }
 
-static bool has_failed(const struct solo_device *device)
-{
-    return solo_is_broken(device) || device->failed_check != CHECK_COUNT;
-}
-
 static const char *kind_of_fault(const struct solo_device *device)
 {
-    return has_failed(device) ? "failed_device" : "residuals_differ";
+    return solo_has_failed(device) ? "failed_device" : "residuals_differ";
 }
 
 static void add_faulty_devices(struct findings *findings, const struct solo_device *devices, int count)
@@ -292,13 +288,13 @@ static void add_faulty_devices(struct findings *findings, const struct solo_devi
     int found = 0;
     struct message text;
     for (const struct solo_device *device = devices; device < devices + count; device++) {
-        if ((!has_failed(device) && device->stray_sets == 0) || found++ >= SPELLED_OUT_RANKS)
+        if ((!solo_has_failed(device) && device->stray_sets == 0) || found++ >= SPELLED_OUT_RANKS)
             continue;
         message_set(&text, "Rank %s ", rank_name(&device->rank.info).text);
         if (solo_is_broken(device))
             message_append(&text, "fails: %s.", device->trouble);
-        else if (device->failed_check != CHECK_COUNT)
-            message_append(&text, "fails the check %s.", check_name(device->failed_check));
+        else if (*device->failed_check)
+            message_append(&text, "fails the check %s.", device->failed_check);
         else
             message_append(&text,
                            "ends %d of %d sets on another residual, though the kernels repeat bit for bit.",
@@ -330,7 +326,6 @@ void solo_diagnose(struct run *run, const struct solo_device *devices)
 {
     struct findings *findings = &run->record.findings;
     run->record.is_diagnosed = true;
-    run->solo = solo_overview_of(devices, run->record.rank_count);
     run->energy = solo_energy(run, devices);
     int rated;
     struct rank_result *equals = solo_at_equal_work(devices, run->record.rank_count, &rated);

@@ -265,43 +265,6 @@ static void fill_plan(json_t *section, const struct run *run)
     tree_put_real(section, "memory_bytes", plan->memory_bytes);
 }
 
-static void add_rank_times(json_t *ranks, const struct run *run)
-{
-    for (int rank = 0; rank < run->record.rank_count; rank++) {
-        json_t *entry = json_array_get(ranks, rank);
-        tree_put_integer(entry, "rows", run->ranks[rank].rows);
-        tree_put_real(entry, "compute_seconds", run->ranks[rank].compute_seconds);
-        tree_put_real(entry, "wait_seconds", run->ranks[rank].wait_seconds);
-    }
-}
-
-static void put_if_measured(json_t *object, const char *key, double value)
-{
-    if (value > 0)
-        tree_put_real(object, key, value);
-}
-
-static void put_telemetry(json_t *rank, const struct telemetry *telemetry)
-{
-    if (!telemetry->source[0])
-        return;
-    json_t *entry = tree_put_object(rank, "telemetry");
-    tree_put_text(entry, "source", telemetry->source);
-    put_if_measured(entry, "mean_watts", telemetry->mean_watts);
-    put_if_measured(entry, "power_limit_watts", telemetry->power_limit_watts);
-    put_if_measured(entry, "core_mhz", telemetry->core_mhz);
-    put_if_measured(entry, "memory_mhz", telemetry->memory_mhz);
-    put_if_measured(entry, "max_celsius", telemetry->max_celsius);
-    json_t *reasons = telemetry->has_throttle_reasons ? tree_put_array(entry, "throttle_reasons") : NULL;
-    for (unsigned reason = 1; reason <= telemetry->throttle_reasons; reason *= 2)
-        if (telemetry->throttle_reasons & reason)
-            json_array_append_new(reasons, tree_text(throttle_words(reason).name));
-    if (telemetry->has_ecc) {
-        tree_put_integer(entry, "ecc_corrected", telemetry->ecc_corrected);
-        tree_put_integer(entry, "ecc_uncorrected", telemetry->ecc_uncorrected);
-    }
-}
-
 json_t *run_json(const struct run *run)
 {
     json_t *sections = json_object();
@@ -310,9 +273,10 @@ json_t *run_json(const struct run *run)
         hpcg_json_fill(tree_put_object(sections, "hpcg"), run);
     json_t *root = record_json(&run->record, sections);
     if (run->result)
-        add_rank_times(json_object_get(root, "ranks"), run);
-    for (int rank = 0; run->ranks && rank < run->record.rank_count; rank++)
-        put_telemetry(json_array_get(json_object_get(root, "ranks"), rank), &run->ranks[rank].telemetry);
+        table_store(&(struct table){&rank_time_schema, run->record.rank_count, (void *)run->ranks}, root);
+    if (run->ranks && run->record.ranks)
+        table_store(&(struct table){&rank_telemetry_schema, run->record.rank_count, (void *)run->ranks},
+                    root);
     return root;
 }
 
