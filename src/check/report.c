@@ -3,6 +3,7 @@
 
 #include "base/figures.h"
 #include "render/hpcg/report.h"
+#include "render/text.h"
 #include "results/reader.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
 #include "base/setting.h"
 #include "machine/placement.h"
 #include "machine/telemetry.h"
-#include "results/placement_text.h"
+#include "render/placement.h"
 
 #include <math.h>
 #include <string.h>

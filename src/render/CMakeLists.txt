@@ -2,6 +2,7 @@ target_sources(rochpcg_core PRIVATE
     comparison.c
     csv.c
     history.c
+    placement.c
     result_files.c
     text.c
     hpcg/console.c

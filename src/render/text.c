@@ -99,3 +99,13 @@ void table_print(FILE *out, const struct table *table)
 {
     table_print_rows(out, table, NULL, table->count);
 }
+
+void findings_print(FILE *stream, const struct findings *findings)
+{
+    if (findings->count == 0)
+        return;
+    fputs("Findings\n", stream);
+    for (int i = 0; i < findings->count; i++)
+        fprintf(stream, "  - %s\n", printable(findings->items[i].text.text).text);
+    fputc('\n', stream);
+}

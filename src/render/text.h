@@ -1,6 +1,7 @@
 /* Tables as text, for a terminal or a log. */
 #pragma once
 
+#include "results/findings.h"
 #include "results/table.h"
 
 #include <stdio.h>
@@ -11,3 +12,6 @@ void table_print(FILE *out, const struct table *table);
 
 /* The same of the rows with these indices, in that order. */
 void table_print_rows(FILE *out, const struct table *table, const int *indices, int count);
+
+/* Prints nothing for an empty list. */
+void findings_print(FILE *stream, const struct findings *findings);

@@ -2,6 +2,7 @@ target_sources(rochpcg_core PRIVATE
     emergency_save.c
     files.c
     findings.c
+    hpcg.c
     json_tree.c
     nodes.c
     placement_text.c

@@ -61,13 +61,3 @@ void findings_free(struct findings *findings)
     memory_free(findings->items);
     *findings = (struct findings){0};
 }
-
-void findings_print(FILE *stream, const struct findings *findings)
-{
-    if (findings->count == 0)
-        return;
-    fputs("Findings\n", stream);
-    for (int i = 0; i < findings->count; i++)
-        fprintf(stream, "  - %s\n", printable(findings->items[i].text.text).text);
-    fputc('\n', stream);
-}

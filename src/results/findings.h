@@ -63,6 +63,3 @@ struct finding *findings_add(struct findings *findings, const char *kind, const 
                              const struct message *text);
 void finding_add_host(struct finding *finding, const char *host);
 void findings_free(struct findings *findings);
-
-/* Prints nothing for an empty list. */
-void findings_print(FILE *stream, const struct findings *findings);

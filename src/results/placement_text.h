@@ -5,13 +5,7 @@
 #include "machine/rank_info.h"
 #include "results/findings.h"
 
-#include <stdio.h>
-
-/* One line per rank. A long map shows one node of each layout, and is cut at a few dozen lines. */
-void placement_print_map(FILE *out, const struct rank_info *ranks, int rank_count);
-
-/* The first few facts of each kind, and how many more there are. */
-void placement_print_warnings(FILE *out, const struct rank_info *ranks, int rank_count);
+void placement_describe_fact(const struct placement_fact *fact, struct message *text);
 
 /* As in "3 (node7, AMD Instinct MI250X at 0000:c1:00.0)". */
 struct message rank_name(const struct rank_info *rank);

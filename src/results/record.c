@@ -71,7 +71,8 @@ static char *append_quoted(char *end, const char *word)
     return end;
 }
 
-static void put_command_line(json_t *section, int argc, char *const *argv)
+/* For memory_free. */
+static char *command_line_of(int argc, char *const *argv)
 {
     size_t capacity = 1;
     for (int i = 0; i < argc; i++)
@@ -79,30 +80,42 @@ static void put_command_line(json_t *section, int argc, char *const *argv)
     char *line = memory_allocate(capacity, 1), *end = line;
     for (int i = 0; i < argc; i++)
         end = append_quoted(stpcpy(end, i > 0 ? " " : ""), argv[i]);
-    tree_put_text(section, "command_line", line);
-    memory_free(line);
+    return line;
+}
+
+static struct message date_of(time_t moment)
+{
+    struct tm utc;
+    struct message date;
+    strftime(date.text, sizeof date.text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&moment, &utc));
+    return date;
 }
 
 void record_put_date(json_t *object, const char *key, time_t moment)
 {
-    struct tm utc;
-    char date[32];
-    strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&moment, &utc));
-    tree_put_text(object, key, date);
+    tree_put_text(object, key, date_of(moment).text);
 }
 
-static void fill_provenance(json_t *section, const struct provenance *provenance)
+static const struct column provenance_columns[] = {
+    {COLUMN(struct provenance_row, of.version), "version"},
+    {COLUMN(struct provenance_row, of.commit), "commit"},
+    {COLUMN(struct provenance_row, of.compiler), "compiler"},
+    {COLUMN(struct provenance_row, of.mpi_library), "mpi_library"},
+    {COLUMN(struct provenance_row, of.driver), "driver"},
+    {COLUMN(struct provenance_row, of.kernels), "kernels"},
+    {COLUMN(struct provenance_row, command_line), "command_line"},
+    {COLUMN(struct provenance_row, date), "date"},
+    {COLUMN(struct provenance_row, of.job_id), "job_id", .presence = PRESENT_IF_KNOWN},
+};
+const struct schema provenance_schema = {SCHEMA(struct provenance_row, provenance_columns), "provenance",
+                                         .is_single = true};
+
+static void store_provenance(const struct provenance *provenance, json_t *root)
 {
-    tree_put_text(section, "version", provenance->version);
-    tree_put_text(section, "commit", provenance->commit);
-    tree_put_text(section, "compiler", provenance->compiler);
-    tree_put_text(section, "mpi_library", provenance->mpi_library);
-    tree_put_text(section, "driver", provenance->driver);
-    tree_put_text(section, "kernels", provenance->kernels);
-    put_command_line(section, provenance->argc, provenance->argv);
-    record_put_date(section, "date", provenance->started);
-    if (provenance->job_id)
-        tree_put_text(section, "job_id", provenance->job_id);
+    char *command_line = command_line_of(provenance->argc, provenance->argv);
+    struct message date = date_of(provenance->started);
+    rows_store(&provenance_schema, &(struct provenance_row){*provenance, command_line, date.text}, 1, root);
+    memory_free(command_line);
 }
 
 json_t *record_json(const struct record *record, json_t *sections)
@@ -117,6 +130,6 @@ json_t *record_json(const struct record *record, json_t *sections)
     tables_store(&record->tables, root);
     if (record->is_diagnosed)
         fill_findings(tree_put_array(root, "findings"), record);
-    fill_provenance(tree_put_object(root, "provenance"), record->provenance);
+    store_provenance(record->provenance, root);
     return root;
 }

@@ -20,6 +20,15 @@ struct record {
     json_t *network;      /* the sections of the network measurements, or NULL */
 };
 
+/* `provenance`, as it is stored. */
+struct provenance_row {
+    struct provenance of; /* without argv and started */
+    const char *command_line;
+    const char *date; /* in UTC, as in 2026-03-01T12:00:00Z */
+};
+
+extern const struct schema provenance_schema;
+
 /* Takes over `sections`, which come first and may be NULL. For the caller to release with json_decref. */
 json_t *record_json(const struct record *record, json_t *sections);
 

@@ -233,6 +233,21 @@ struct table table_load(const struct schema *schema, const json_t *result)
     return table;
 }
 
+void rows_store(const struct schema *schema, const void *rows, int count, json_t *result)
+{
+    table_store(&(struct table){schema, count, (void *)rows}, result);
+}
+
+int rows_load(const struct schema *schema, const json_t *result, void *rows, int room)
+{
+    struct table table = table_load(schema, result);
+    int count = table.count < room ? table.count : room;
+    if (count > 0)
+        memcpy(rows, table.rows, count * schema->row_bytes);
+    table_free(&table);
+    return count;
+}
+
 static struct table *find(const struct tables *tables, const struct schema *schema)
 {
     for (int i = 0; i < tables->count; i++)

@@ -86,6 +86,10 @@ void table_store(const struct table *table, json_t *result);
    result. */
 struct table table_load(const struct schema *schema, const json_t *result);
 
+/* The same for rows that the caller keeps. Returns how many it has loaded, which is at most `room`. */
+void rows_store(const struct schema *schema, const void *rows, int count, json_t *result);
+int rows_load(const struct schema *schema, const json_t *result, void *rows, int room);
+
 /* The tables of one result, in the order of their first use. It starts as {0}. */
 struct tables {
     int count;

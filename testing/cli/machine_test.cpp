@@ -8,7 +8,7 @@
 extern "C" {
 #include "machine/placement.h"
 #include "machine/system.h"
-#include "results/placement_text.h"
+#include "render/placement.h"
 }
 
 namespace

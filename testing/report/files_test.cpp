@@ -104,9 +104,9 @@ TEST_F(JsonResult, HoldsWhatWasMeasured)
         {"checks.symmetry.mg_departure", "6e-7"},
         {"checks.cross_check.error", "4e-13"},
         {"checks.set_residual.outcome", R"("passed")"},
-        {"kernels.2", R"({"name":"SpMV","seconds":2.0,"flops":10000000000.0,"gflops":5.0,)"
+        {"kernels.2", R"({"name":"SpMV","gflops":5.0,"moved_gbs":18.0,"seconds":2.0,"flops":10000000000.0,)"
                       R"("model_read_bytes":60000000000.0,"model_written_bytes":2000000000.0,)"
-                      R"("moved_bytes":36000000000.0,"moved_gbs":18.0})"},
+                      R"("moved_bytes":36000000000.0})"},
         {"levels.3", R"({"equations":128,"nonzeros":2200,"memory_bytes":68000.0,"seconds":0.05,)"
                      R"("moved_bytes":500000000.0})"},
         {"tolerance", "2e-7"},
@@ -122,6 +122,31 @@ TEST_F(JsonResult, HoldsWhatWasMeasured)
     write();
     for (const auto &[path, value] : expected)
         EXPECT_EQ(at("hpcg." + path), value) << path;
+}
+
+TEST_F(JsonResult, LoadsIntoTheRowsThatWroteIt)
+{
+    fail_check(CHECK_SMOOTHER);
+    run.gap.shares[LOSS_SETUP] = 0.2;
+    write();
+    std::shared_ptr<json_t> root = load(folder.only("rochpcg_*.json"));
+    plan_row stored_plan;
+    hpcg_row stored;
+    provenance_row origin;
+    ASSERT_TRUE(plan_load(root.get(), &stored_plan) && hpcg_load(root.get(), &stored));
+    ASSERT_EQ(rows_load(&provenance_schema, root.get(), &origin, 1), 1);
+    EXPECT_STREQ(stored_plan.backend, "cpu");
+    EXPECT_EQ(stored_plan.global[0], 64);
+    EXPECT_TRUE(std::isnan(stored_plan.tolerance));
+    EXPECT_EQ(stored.result.rating_gflops, 4);
+    EXPECT_EQ(stored.result.validation.outcomes[CHECK_SMOOTHER], OUTCOME_FAILED);
+    EXPECT_EQ(stored.result.kernels[KERNEL_SPMV].moved_bytes, 36e9);
+    EXPECT_EQ(stored.result.total.moved_bytes, 150e9);
+    EXPECT_EQ(stored.result.levels[3].nonzeros, 2200);
+    EXPECT_EQ(stored.gap.shares[LOSS_SETUP], 0.2);
+    EXPECT_STREQ(origin.date, "2001-09-09T01:46:40Z");
+    json_object_del(root.get(), "hpcg");
+    EXPECT_FALSE(hpcg_load(root.get(), &stored));
 }
 
 TEST_F(JsonResult, GivesASkippedCheckNoFigures)

@@ -7,7 +7,7 @@
 
 extern "C" {
 #include "probes/hpcg/diagnosis.h"
-#include "results/placement_text.h"
+#include "render/placement.h"
 }
 
 namespace

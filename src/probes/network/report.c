@@ -1,5 +1,6 @@
 #include "probes/network/report.h"
 
+#include "render/text.h"
 #include "results/placement_text.h"
 
 #include <inttypes.h>

@@ -5,6 +5,7 @@
 #include "render/hpcg/report.h"
 #include "render/hpcg/writers.h"
 #include "render/result_files.h"
+#include "render/text.h"
 #include "results/emergency_save.h"
 
 #include <math.h>

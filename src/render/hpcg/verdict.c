@@ -7,13 +7,6 @@
 
 #include <math.h>
 
-const char *outcome_name(enum outcome outcome)
-{
-    static const char *const names[] = {
-        [OUTCOME_SKIPPED] = "skipped", [OUTCOME_PASSED] = "passed", [OUTCOME_FAILED] = "failed"};
-    return names[outcome];
-}
-
 static void describe_iteration_count(struct message *text, const struct result *result)
 {
     int count = result->counted_iterations;

@@ -10,9 +10,6 @@
 /* The text report, with the keys of reference HPCG 3.1 in their order. */
 void hpcg_text_print(FILE *stream, const struct run *run);
 
-/* As the JSON has it. */
-const char *outcome_name(enum outcome outcome);
-
 /* What the check measured, beside what is allowed. */
 struct message check_describe(enum check check, const struct result *result);
 
