@@ -5,7 +5,7 @@
 #include "base/statistics.h"
 #include "judge/changes.h"
 #include "judge/network_tables.h"
-#include "probes/network/results.h"
+#include "results/network.h"
 #include "results/reader.h"
 
 #include <math.h>

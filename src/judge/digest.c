@@ -3,7 +3,7 @@
 #include "base/statistics.h"
 #include "judge/changes.h"
 #include "judge/network_tables.h"
-#include "probes/network/results.h"
+#include "results/network.h"
 #include "results/reader.h"
 
 #include <math.h>
@@ -374,7 +374,7 @@ static void add_network(struct digestion *work)
     for (const struct network_table *table = network_tables; table < end; table++)
         if (table->subject == ROWS_OF_LINKS && needs_link_rows(work->result))
             for (enum buffer_kind kind = BUFFER_HOST; kind <= BUFFER_GPU_STAGED; kind++)
-                add_link_rows(work, table, buffer_kind_name(kind));
+                add_link_rows(work, table, buffer_kind_names[kind]);
     /* A few nodes' own figures say it all. A large job's earlier results may hold only the classes. */
     bool is_told_by_nodes = work->digest->reading_count > before && work->digest->node_count < CROWD &&
                             work->digest->seats.count <= MAX_STORED_RANKS;

@@ -35,7 +35,10 @@ static struct message text_of_cell(const struct column *column, const void *row)
         message_set(&text, "%s", number != 0 ? column->key : "");
     } else if (column->type != CELL_REAL) {
         message_set(&text, "%.0f", number);
+    } else if (number == 0 && column->zero) {
+        message_set(&text, "%s", column->zero);
     } else if (isfinite(number)) {
+        number *= column->is_share ? 100 : 1;
         message_set(&text, "%s", figure_fixed(number, column->digits ? column->digits : USUAL_DIGITS).text);
     }
     return text;

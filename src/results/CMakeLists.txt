@@ -5,6 +5,7 @@ target_sources(rochpcg_core PRIVATE
     hpcg.c
     json_tree.c
     nodes.c
+    network.c
     placement_text.c
     ranks.c
     reader.c

@@ -109,6 +109,13 @@ static json_t *cell_json(const struct column *column, const void *row)
                                                                     : json_integer(((const int *)cell)[i]));
         return array;
     }
+    case CELL_TEXT_LIST: {
+        const struct text_list *list = cell;
+        json_t *array = json_array();
+        for (int i = 0; i < list->count; i++)
+            json_array_append_new(array, json_stringn(list->letters + i * list->length, list->length));
+        return array;
+    }
     default:
         return json_integer((json_int_t)cell_number(column, row));
     }
@@ -213,6 +220,8 @@ static void load_cell(const struct column *column, const json_t *value, void *ce
         for (size_t i = 0; i < array_length(column); i++)
             ((int *)cell)[i] = (int)whole_of(json_array_get(value, i), 0x1p31, absent);
         break;
+    case CELL_TEXT_LIST:
+        break;
     }
 }
 
@@ -272,6 +281,12 @@ struct table tables_find(const struct tables *tables, const struct schema *schem
     return table ? *table : (struct table){.schema = schema};
 }
 
+void *tables_keep(struct tables *tables, void *block)
+{
+    tables->kept = room_for_one_more(tables->kept, tables->kept_count, sizeof block);
+    return tables->kept[tables->kept_count++] = block;
+}
+
 void tables_store(const struct tables *tables, json_t *result)
 {
     for (int i = 0; i < tables->count; i++)
@@ -284,6 +299,9 @@ void tables_free(struct tables *tables)
         table_free(tables->items[i]);
         memory_free(tables->items[i]);
     }
+    for (int i = 0; i < tables->kept_count; i++)
+        memory_free(tables->kept[i]);
+    memory_free(tables->kept);
     memory_free(tables->items);
     *tables = (struct tables){0};
 }

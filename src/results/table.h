@@ -17,6 +17,14 @@ enum cell_type {
     CELL_TEXT,  /* a pointer to text that outlives the row; NULL counts as empty */
     CELL_REALS, /* an array within the row, as is the next */
     CELL_INTS,
+    CELL_TEXT_LIST, /* is stored, but neither printed nor loaded */
+};
+
+/* Texts of one length, which lie end to end without terminators and outlive the row. */
+struct text_list {
+    int count;
+    size_t length;
+    const char *letters;
 };
 
 /* When a cell is stored and printed. A cell is unknown if it is NaN, a negative integer or an empty text. */
@@ -37,6 +45,8 @@ struct column {
     const char *const *words;         /* of an enum: the name of each value, and then NULL */
     const char *const *flags;         /* the same of each bit, for a set that is stored as a list of names */
     bool (*applies)(const void *row); /* if given, other rows lack the cell */
+    bool is_share;                    /* of 1, and printed as a percentage */
+    const char *zero;                 /* printed in place of a real 0, or NULL */
 };
 
 /* As in {COLUMN(struct size_point, stream_MBps), "stream_MBps", "stream", "MB/s", MORE_IS_BETTER}. */
@@ -44,7 +54,7 @@ struct column {
 #define COLUMN(row, member)                                                                                  \
     _Generic(((row *)0)->member, double: CELL_REAL, int: CELL_INT, unsigned: CELL_INT, int64_t: CELL_INT64,  \
              size_t: CELL_SIZE, bool: CELL_BOOL, char *: CELL_CHARS, const char *: CELL_TEXT,                \
-             double *: CELL_REALS, int *: CELL_INTS),                                                        \
+             double *: CELL_REALS, int *: CELL_INTS, struct text_list: CELL_TEXT_LIST),                      \
     offsetof(row, member), .bytes = sizeof(((row *)0)->member) /* NOLINT(bugprone-sizeof-expression) */
 // clang-format on
 
@@ -94,6 +104,8 @@ int rows_load(const struct schema *schema, const json_t *result, void *rows, int
 struct tables {
     int count;
     struct table **items;
+    int kept_count;
+    void **kept;
 };
 
 /* It is added, without rows, if it is new. */
@@ -101,6 +113,9 @@ struct table *tables_get(struct tables *tables, const struct schema *schema);
 
 /* Without rows if there is none. */
 struct table tables_find(const struct tables *tables, const struct schema *schema);
+
+/* Takes over a block that rows point into, and returns it. */
+void *tables_keep(struct tables *tables, void *block);
 
 void tables_store(const struct tables *tables, json_t *result);
 void tables_free(struct tables *tables);

@@ -1,4 +1,4 @@
-add_suite(network_test SOURCES network_test.cpp RANKS 1)
+add_suite(network_test SOURCES network_test.cpp tables_test.cpp RANKS 1)
 add_suite(link_survey_test SOURCES survey_test.cpp)
 add_suite(net_command_test SOURCES command_test.cpp)
 add_dependencies(net_command_test rochpcg-emulated)

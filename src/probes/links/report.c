@@ -5,7 +5,6 @@
 
 #include <inttypes.h>
 
-const char *const link_class_names[] = {"between nodes", "within a node"};
 const char *const link_figure_keys[] = {
     [FIGURE_SEND] = "send_usec", [FIGURE_ONE_WAY] = "one_way_usec", [FIGURE_LARGE] = "rate_GBps"};
 
