@@ -151,12 +151,32 @@ END
         awk -F';' 'NF == 7 { printf "%.4g %d %.3f %.1f %.3f %s\n", $1, $2, $3 + $4, $5, $6, $7 }'
 }
 
+# A line for each trial of a sweep schedule.
+trials_of() {
+    cat >"$build/trials.cmake" <<'END'
+file(READ "${RESULT}" text)
+foreach(level RANGE 3)
+    string(JSON chosen GET "${text}" hpcg levels ${level} schedule)
+    string(JSON trials GET "${text}" hpcg levels ${level} schedule_trials)
+    foreach(index RANGE 31)
+        string(JSON name ERROR_VARIABLE absent GET "${trials}" ${index} name)
+        if(NOT absent)
+            string(JSON seconds GET "${trials}" ${index} seconds)
+            message("${level};${seconds};${name};${chosen}")
+        endif()
+    endforeach()
+endforeach()
+END
+    cmake -DRESULT="$1" -P "$build/trials.cmake" 2>&1 |
+        awk -F';' 'NF == 4 { printf "  level %d %10.4g ms  %-7s %s\n", $1, 1e3 * $2, $3 == $4 ? "chosen" : "", $3 }'
+}
+
 # benchmark NAME MOST_SECONDS NOTE COMMAND... Without --tol, exit code 0 means VALID.
 benchmark() {
     local figures=()
     if attempt "$1" "$2" "${@:4}" --backend=gpu --json=result.json; then
         read -ra figures < <(figures_of "$folder/result.json") || trouble="cannot read result.json"
-        trials+=("" "$1" "$(sed -n '/sweep schedule$/,/^$/p' "$folder/log.txt")")
+        trials+=("" "$1" "$(trials_of "$folder/result.json")")
         ! grep -q schedule_dropped "$folder/result.json" || trouble="a schedule gave other bits"
     fi
     ((${#figures[@]} <= 5)) || device=${figures[*]:5}

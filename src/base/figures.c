@@ -23,6 +23,15 @@ struct figure figure_fixed(double value, int digits)
     return figure;
 }
 
+struct figure figure_percent_down(double share)
+{
+    int decimals = share > 1e-9 ? (int)fmax(1, -floor(log10(100 * share))) : 1;
+    double scale = pow(10, decimals);
+    struct figure figure;
+    snprintf(figure.text, sizeof figure.text, "%.*f%%", decimals, floor(100 * scale * share) / scale);
+    return figure;
+}
+
 double share_of(double part, double whole)
 {
     return whole == 0 ? 0 : part / whole;

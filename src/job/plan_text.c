@@ -69,15 +69,18 @@ static void print_shortfalls(FILE *out, const struct planned_run *planned)
     unsigned shortfalls = planned->forecast.shortfalls;
     bool mem_would_help = planned->backend_count == 1 && planned->plan.geometry.pz == 0 &&
                           planned->request.memory_fraction < OFFICIAL_MEMORY_FRACTION;
+    /* The data fill at least their forecast, and at most the peak. */
+    struct message too_small;
+    message_set(&too_small, "CG's data %s less than a quarter of the memory%s",
+                planned->peak_fraction < OFFICIAL_MEMORY_FRACTION ? "fill" : "may fill",
+                mem_would_help ? " (use --mem=25%)" : "");
     const struct {
         enum shortfall flag;
         const char *text;
     } reasons[] = {
         {SHORTFALL_VALIDITY, "--tol skips validation"},
         {SHORTFALL_RUNTIME, "the runtime is under 1800 s (use --rt=1860)"},
-        {SHORTFALL_MEMORY, mem_would_help
-                               ? "the data are not sure to fill a quarter of the memory (use --mem=25%)"
-                               : "the data are not sure to fill a quarter of the memory"},
+        {SHORTFALL_MEMORY, too_small.text},
         {SHORTFALL_EMULATED, "the GPU is emulated"},
     };
     fprintf(out, "  Official      %s", shortfalls ? "no" : "yes, if it passes validation");
@@ -105,7 +108,7 @@ static void print_memory(FILE *out, const struct planned_run *planned)
     if (planned->backend_count == 1)
         fprintf(out, "%.3f GB per rank predicted, of %.3f GB; ", 1e-9 * planned->plan.bytes_per_rank,
                 1e-9 * planned->least_memory_bytes);
-    fprintf(out, "%.1f%% of the job's\n", 100 * planned->peak_fraction);
+    fprintf(out, "%s of the job's memory at the peak\n", figure_percent_down(planned->peak_fraction).text);
 }
 
 static void print_plan(FILE *out, const struct planned_run *planned)
@@ -120,8 +123,8 @@ static void print_plan(FILE *out, const struct planned_run *planned)
     if (planned->plan.solo) {
         fputs("  Official      no: --solo rates the devices, not the machine\n", out);
     } else {
-        fprintf(out, "  CG's data     at least %.1f%% of the job's memory, which is what HPCG counts\n",
-                floor(1000 * forecast->data_fraction) / 10);
+        fprintf(out, "  CG's data     at least %s of the job's memory, which is what HPCG counts\n",
+                figure_percent_down(forecast->data_fraction).text);
         print_shortfalls(out, planned);
     }
     fprintf(out, "  Wall time     request %ld:%02ld:00 (an estimate, from a model of a slow device)\n",

@@ -19,6 +19,9 @@ const struct policy policies[POLICY_COUNT] = {
     [POLICY_LATENCY_BETWEEN_NODES] = {"latency", "usec", LESS_IS_BETTER, 2, .margin = 2},
     [POLICY_NOISE] = {"noise", "% of the time", LESS_IS_BETTER, 2, .margin = 1.5, .false_alarms = 0.002},
 
+    /* On an H100 the factor is 10 at 64^3, 3 at 128^3, and 1.2 or less from 256^3 on. */
+    [POLICY_COARSE_LEVEL_RATE] = {"coarse_level_rate", "GB/s", MORE_IS_BETTER, .factor = 2},
+
     [POLICY_LEAST_RATING] = {"rating", "GFLOP/s", MORE_IS_BETTER, .factor = 1},
     [POLICY_LEAST_LINK_RATE] = {"link_rate", "GB/s", MORE_IS_BETTER, .factor = 1},
     [POLICY_MOST_LATENCY] = {"latency", "usec", LESS_IS_BETTER, .factor = 1},

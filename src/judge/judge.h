@@ -27,6 +27,9 @@ enum policy_name {
     POLICY_LATENCY_BETWEEN_NODES,
     POLICY_NOISE,
 
+    /* Against the finest level of the same run. */
+    POLICY_COARSE_LEVEL_RATE,
+
     /* Against a limit that the user gave. */
     POLICY_LEAST_RATING,
     POLICY_LEAST_LINK_RATE,

@@ -14,9 +14,10 @@ enum severity severity_of_kind(const char *kind)
         enum severity severity;
     } milder[] = {
         {FINDING_GAP_TO_LIMIT, SEVERITY_NOTE}, {"extra_iterations", SEVERITY_NOTE},
-        {"setup_cost", SEVERITY_NOTE},         {"slab_depths", SEVERITY_NOTE},
-        {"imbalance", SEVERITY_DOUBT},         {"shared_cores", SEVERITY_DOUBT},
-        {"idle_devices", SEVERITY_DOUBT},      {"untested_links", SEVERITY_DOUBT},
+        {"setup_cost", SEVERITY_NOTE},         {"small_problem", SEVERITY_NOTE},
+        {"slab_depths", SEVERITY_NOTE},        {"imbalance", SEVERITY_DOUBT},
+        {"shared_cores", SEVERITY_DOUBT},      {"idle_devices", SEVERITY_DOUBT},
+        {"untested_links", SEVERITY_DOUBT},
     };
     for (size_t i = 0; i < sizeof milder / sizeof *milder; i++)
         if (strcmp(milder[i].kind, kind) == 0)

@@ -104,6 +104,7 @@ static const struct column hpcg_columns[] = {
     {LOSS(LOSS_COMMUNICATION, "communication")},
     {LOSS(LOSS_ITERATIONS, "iterations")},
     {LOSS(LOSS_SETUP, "setup")},
+    {COLUMN(struct hpcg_row, gap.too_small), "too_small_share", .presence = PRESENT_IF_NONZERO},
     {RUN(iterations), "iterations"},
     {RUN(set_count), "sets"},
     {RUN(total.seconds), "seconds"},

@@ -134,6 +134,7 @@ struct gap {
     /* Of the charged time. With fraction_of_limit they add up to 1. The first two are negative where the run
        beats the limit's assumption, as in cache. */
     double shares[LOSS_COUNT];
+    double too_small; /* the part of LOSS_KERNELS that a problem too small for the device explains, or 0 */
     int busiest_rank;
 };
 

@@ -254,7 +254,11 @@ TEST(Command, RaisesAnyMemFromAQuarterUpToTheLeastOfficialSize)
         // The near-cubic size before it.
         const std::string smaller = std::to_string(int(sides[2]) - 8) + " " + std::to_string(int(sides[0])) +
                                     " " + std::to_string(int(sides[1]));
-        EXPECT_HOLDS(succeed(command + smaller).out, "quarter of the memory (use --mem=25%)");
+        EXPECT_HOLDS(succeed(command + smaller).out, "less than a quarter of the memory (use --mem=25%)");
+        std::string tiny = succeed(command + "16 16 16").out;
+        EXPECT_HOLDS(tiny, "CG's data fill less than a quarter of the memory");
+        EXPECT_HOLDS(tiny, "% of the job's memory at the peak\n");
+        EXPECT_LACKS(tiny, " 0.0%");
         for (const char *other : {"--mem=24%", "--mem=50%", "--mem=25% --solo"})
             EXPECT_LACKS(succeed(command + other).out, "raised") << other;
     }

@@ -37,19 +37,30 @@ TEST_F(TextReport, HasTheKeysOfTheReferenceInItsOrder)
     write();
     std::string reference = read_file(TEST_DATA "/reference-report.txt");
     std::vector<std::string> keys = keys_of(reference);
-    keys.insert(std::find(keys.begin(), keys.end(), "Final Summary"),
+    keys.insert(std::find(keys.begin(), keys.end(), "Final Summary") + 3,
                 {"Program", "Rule set", "Device", "Not official. An official run needs"});
     EXPECT_EQ(keys_of(report_text()), keys);
     EXPECT_TRUE(holds(report_text(), reference.substr(reference.find("Final Summary::You have selected"))));
+}
+
+TEST_F(TextReport, HasTheRatingOnTheLineOfTheReference)
+{
+    write();
+    std::string rating = "Final Summary::HPCG result is VALID with a GFLOP/s rating of=";
+    EXPECT_EQ(lines_of(read_file(TEST_DATA "/reference-report.txt")).at(118).find(rating), 0U);
+    EXPECT_EQ(lines_of(report_text()).at(118), rating + "4.00000");
+    fail_check(CHECK_SYMMETRY);
+    write();
+    EXPECT_EQ(lines_of(report_text()).at(118), "Final Summary::HPCG result is=INVALID.");
+    EXPECT_TRUE(ends_with(report_text(), "You may NOT submit these results for consideration.\n"));
 }
 
 TEST_F(TextReport, AsksForAnUploadFrom1800Seconds)
 {
     result.total.seconds = 1800;
     write();
-    EXPECT_TRUE(ends_with(report_text(),
-                          "historical reasons is=4.95000\nFinal Summary::Please upload results "
-                          "from the YAML file contents to=http://hpcg-benchmark.org\n"));
+    EXPECT_TRUE(ends_with(report_text(), "19.9%)\nFinal Summary::Please upload results "
+                                         "from the YAML file contents to=http://hpcg-benchmark.org\n"));
     result.total.seconds = 1799.99;
     write();
     EXPECT_TRUE(ends_with(report_text(), "must be at least=1800\n"));
@@ -68,8 +79,9 @@ TEST_F(TextReport, NamesWhatMadeItAndWhatKeepsALongRunFromBeingOfficial)
     plan.rules = RULES_STRICT;
     snprintf(infos[1].device, sizeof infos[1].device, "Other\ncard");
     write();
-    EXPECT_TRUE(holds(report_text(), "\nProgram=rochpcg 1.2.3 (commit abc123)\nRule set=strict\n"
-                                     "Device=Card; Other?card\nFinal Summary=\n"));
+    EXPECT_TRUE(holds(report_text(),
+                      "reasons is=4.95000\nProgram=rochpcg 1.2.3 (commit abc123)\nRule set=strict\n"
+                      "Device=Card; Other?card\nFinal Summary::Please upload"));
 }
 
 TEST_F(TextReport, RepeatsTheKeysOfEachSlab)
@@ -182,6 +194,8 @@ Verdict: VALID but not official, 4.00000 GFLOP/s on the cpu back end under the v
 Report: )" + folder.only("HPCG*") +
                            "\nResult: " + folder.only("*.json") + "\nPage: " + folder.only("*.html") + R"(
 
+The GB/s below use HPCG's model of the bytes, not those moved, and can exceed the bandwidth.
+
 Local domain: 32 x 32 x 32
 Global domain: 64 x 32 x 32
 Process domain: 2 x 1 x 1
@@ -219,6 +233,19 @@ TEST_F(Console, SaysWhenARunIsOfficialOrEmulated)
     write();
     EXPECT_TRUE(holds(console, "VALID but not official, 4.00000 GFLOP/s on the emulated gpu back end"));
     EXPECT_TRUE(holds(console, "An official run needs a real device"));
+}
+
+TEST_F(Console, GivesTheSchedulesOneLineAndATinyShareOfTheMemoryItsDigit)
+{
+    for (level_result &level : result.levels)
+        level.schedule = {2, 1, {{{"colours", true}, 2e-3, false}, {{"pipeline", true}, 1e-3, false}}};
+    result.levels[3].schedule.chosen = 0;
+    result.data_fraction = 0.00049;
+    write();
+    EXPECT_TRUE(holds(console,
+                      "\nSmoother schedule: \"pipeline\" on levels 0-2, \"colours\" on level 3. The trials"));
+    EXPECT_EQ(occurrences(console, "colours"), 1);
+    EXPECT_TRUE(holds(console, "(this one fills 0.04%)"));
 }
 
 TEST_F(Console, KeepsAHostsNameAsText)

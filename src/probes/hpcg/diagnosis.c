@@ -1,6 +1,8 @@
 #include "probes/hpcg/diagnosis.h"
+#include "base/figures.h"
 #include "base/memory.h"
 #include "base/statistics.h"
+#include "judge/judge.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -109,6 +111,31 @@ static double balanced_seconds(const struct rank_result *ranks, int rank_count)
     return rows / rows_per_second;
 }
 
+/* All waiting is taken off the coarse levels, so that a slow network is not mistaken for a small problem. */
+struct judgement coarse_levels_judgement(const struct result *result)
+{
+    const struct level_result *finest = result->levels;
+    double bytes = 0, seconds = -result->wait_seconds;
+    for (const struct level_result *level = finest + 1; level < finest + LEVELS; level++) {
+        bytes += level->moved_bytes;
+        seconds += level->seconds;
+    }
+    return judge(&policies[POLICY_COARSE_LEVEL_RATE], seconds > 0 ? giga_per_second(bytes, seconds) : NAN,
+                 (struct reference){.value = giga_per_second(finest->moved_bytes, finest->seconds)});
+}
+
+/* SpMV is one large launch, so its rate shows best what the kernels reach when they have enough work. */
+static double too_small_share(const struct result *result, double compute_seconds, double kernels_share)
+{
+    if (coarse_levels_judgement(result).outcome != JUDGED_WORSE ||
+        result->data_fraction >= OFFICIAL_MEMORY_FRACTION)
+        return 0;
+    double busy_seconds = 1e-9 * result->total.moved_bytes / work_moved_gbs(&result->kernels[KERNEL_SPMV]);
+    double credited = (double)REFERENCE_ITERATIONS / result->iterations;
+    return fmax(0,
+                fmin(kernels_share, credited * (compute_seconds - busy_seconds) / result->charged_seconds));
+}
+
 /* The charged time shrinks to the limit's time as one loss after another is taken away. */
 struct gap gap_to_limit(const struct result *result, const struct rank_result *ranks, int rank_count)
 {
@@ -129,6 +156,7 @@ struct gap gap_to_limit(const struct result *result, const struct rank_result *r
     };
     for (int loss = 0; loss < LOSS_COUNT; loss++)
         gap.shares[loss] = (seconds_without[loss + 1] - seconds_without[loss]) / result->charged_seconds;
+    gap.too_small = too_small_share(result, fmin(mean_seconds, seconds), gap.shares[LOSS_KERNELS]);
     return gap;
 }
 

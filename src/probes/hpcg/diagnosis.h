@@ -68,6 +68,10 @@ struct energy {
 
 struct energy energy_of(const struct rank_result *ranks, int rank_count, double seconds, double gflops);
 
+/* The rate at which the coarse levels move their bytes, against the finest one's. A launch or a barrier
+   costs the same on every level, so they fall behind when the problem is too small for the device. */
+struct judgement coarse_levels_judgement(const struct result *result);
+
 struct gap gap_to_limit(const struct result *result, const struct rank_result *ranks, int rank_count);
 
 /* Finds the ranks that hold up the others. All ranks take equally long, so only compute time tells. */

@@ -139,11 +139,28 @@ static void add_setup_cost(struct findings *findings, const struct result *resul
     findings_add(findings, "setup_cost", NULL, 0, &text);
 }
 
+static void add_small_problem(struct findings *findings, const struct result *result, const struct gap *gap)
+{
+    if (!(gap->too_small > 0))
+        return;
+    struct judgement coarse = coarse_levels_judgement(result);
+    struct message text;
+    message_set(
+        &text,
+        "The problem is too small for the device: the coarse levels have too few rows to keep it busy, and "
+        "move %s GB/s where the finest moves %s. Use a larger size, such as --mem=25%%.",
+        figure_fixed(coarse.value, 3).text, figure_fixed(coarse.reference, 3).text);
+    findings_add(findings, "small_problem", NULL, 0, &text)->judgement = coarse;
+}
+
+/* In words, a small problem is a cause of its own. */
+enum { CAUSE_TOO_SMALL = LOSS_COUNT, CAUSE_COUNT };
+
 /* The largest of those that have this sign, or -1. */
 static int largest_with_sign(const double *tenths, int sign)
 {
     int largest = 0;
-    for (int loss = 1; loss < LOSS_COUNT; loss++)
+    for (int loss = 1; loss < CAUSE_COUNT; loss++)
         largest = sign * tenths[loss] > sign * tenths[largest] ? loss : largest;
     return sign * tenths[largest] > 0 ? largest : -1;
 }
@@ -154,13 +171,14 @@ static void append_points(struct message *text, double *tenths, bool of_gains,
 {
     static const struct {
         const char *loss, *gain; /* only two causes can be a gain */
-    } causes[LOSS_COUNT] = {
+    } causes[CAUSE_COUNT] = {
         [LOSS_TRAFFIC] = {"more traffic than the limit assumes", "less traffic than the limit assumes"},
         [LOSS_KERNELS] = {"kernels below the measured bandwidth", "kernels above the measured bandwidth"},
         [LOSS_IMBALANCE] = {.loss = "waiting for the busiest rank, "},
         [LOSS_COMMUNICATION] = {.loss = "communication"},
         [LOSS_ITERATIONS] = {.loss = "extra iterations"},
         [LOSS_SETUP] = {.loss = "setup"},
+        [CAUSE_TOO_SMALL] = {.loss = "a problem too small for the device"},
     };
     int sign = of_gains ? -1 : 1, told = 0;
     const char *opening = of_gains ? " Points gained: " : " Points lost: ";
@@ -179,11 +197,13 @@ static void add_gap(struct findings *findings, const struct run *run, const stru
 {
     const struct result *result = run->result;
     /* Rounding the running sum makes the printed shares add up too. */
-    double tenths[LOSS_COUNT], sum = result->fraction_of_limit;
+    double tenths[CAUSE_COUNT], sum = result->fraction_of_limit;
     for (int loss = 0; loss < LOSS_COUNT; loss++) {
         tenths[loss] = round(1000 * (sum + gap->shares[loss])) - round(1000 * sum);
         sum += gap->shares[loss];
     }
+    tenths[CAUSE_TOO_SMALL] = fmin(round(1000 * gap->too_small), fmax(tenths[LOSS_KERNELS], 0));
+    tenths[LOSS_KERNELS] -= tenths[CAUSE_TOO_SMALL];
     if (!isfinite(sum))
         return;
     struct message text;
@@ -209,6 +229,7 @@ void run_diagnose(struct run *run)
     add_slowing(findings, run);
     add_slab_depths(findings, run);
     findings_add_placement(findings, run->record.ranks, run->record.rank_count);
+    add_small_problem(findings, run->result, &run->gap);
     add_extra_iterations(findings, run->result);
     add_setup_cost(findings, run->result, &run->gap);
     add_gap(findings, run, &run->gap);

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 /* The least time between two lines on the console. */
 static const double step_gap_seconds = 2, iteration_gap_seconds = 10;
@@ -125,26 +126,29 @@ static void print_transport(FILE *stream, const struct transport_choice *choice)
             four_digits(1e3 * choice->seconds[other]).text);
 }
 
+static const char *chosen_schedule(const struct result *result, int depth)
+{
+    const struct schedule_choice *choice = &result->levels[depth].schedule;
+    return choice->trials[choice->chosen].offer.name;
+}
+
 void summary_print_schedules(FILE *stream, const struct result *result)
 {
     if (result->transport.was_timed)
         print_transport(stream, &result->transport);
     if (result->levels[0].schedule.count == 0)
         return;
-    fprintf(stream, "  %-8s %10s  %-8s %s\n", "Level", "trial ms", "", "sweep schedule");
-    for (int depth = 0; depth < LEVELS; depth++) {
-        const struct schedule_choice *choice = &result->levels[depth].schedule;
-        for (int index = 0; index < choice->count; index++) {
-            const struct schedule_trial *trial = &choice->trials[index];
-            fprintf(stream, "  %-8d %10s  %-8s %s\n", depth,
-                    choice->count > 1 ? figure_fixed(1e3 * trial->seconds, 4).text : "-",
-                    index == choice->chosen ? "chosen"
-                    : trial->dropped        ? "dropped"
-                                            : "",
-                    trial->offer.name);
-        }
+    fputs("Smoother schedule: ", stream);
+    for (int first = 0, last; first < LEVELS; first = last + 1) {
+        const char *name = chosen_schedule(result, first);
+        for (last = first; last + 1 < LEVELS && strcmp(chosen_schedule(result, last + 1), name) == 0;)
+            last++;
+        fprintf(stream, "%s\"%s\" on level%s %d", first > 0 ? ", " : "", name, plural(last + 1 - first),
+                first);
+        if (last > first)
+            fprintf(stream, "-%d", last);
     }
-    fputc('\n', stream);
+    fputs(". The trials are in the JSON and on the page.\n\n", stream);
 }
 
 struct message energy_describe(const struct run *run)
@@ -212,8 +216,8 @@ void summary_print(FILE *stream, const struct run *run)
     struct box box = geometry_box(&run->plan->geometry);
     print_mix(stream, run);
     energy_print(stream, run);
-    if (energy_describe(run).text[0])
-        fputc('\n', stream);
+    fputs("The GB/s below use HPCG's model of the bytes, not those moved, and can exceed the bandwidth.\n\n",
+          stream);
     fprintf(stream, "Local domain: %d x %d x %d\n", box.nx, box.ny, box.nz);
     fprintf(stream, "Global domain: %" PRId64 " x %" PRId64 " x %" PRId64 "\n", box.global_nx, box.global_ny,
             box.global_nz);

@@ -256,7 +256,8 @@ static void print_devices(FILE *stream, const struct record *record)
     fputc('\n', stream);
 }
 
-/* The only lines that the reference lacks. Its closing lines, which parsers need, go by the runtime alone. */
+/* The only lines that the reference lacks. Scripts take the rating by its line number and read the last line,
+   so these stand between. The closing lines go by the runtime alone. */
 static void print_origin_and_standing(FILE *stream, const struct run *run)
 {
     const struct provenance *provenance = run->record.provenance;
@@ -284,12 +285,14 @@ static void print_final_summary(struct document *out, const struct run *run)
             text(out, "This run was cut short and is not official", printable(run->cut_short).text);
         else
             text(out, "HPCG result is", "INVALID.");
+        print_origin_and_standing(out->stream, run);
         text(out, "Please review the YAML file contents",
              "You may NOT submit these results for consideration.");
         return;
     }
     fixed(out, "HPCG result is VALID with a GFLOP/s rating of", result->rating_gflops);
     fixed(out, "HPCG 2.4 rating for historical reasons is", result->rating_2_4_gflops);
+    print_origin_and_standing(out->stream, run);
     if (plan->backend->is_reference)
         print_reference_notes(out);
     if (result->total.seconds >= OFFICIAL_SECONDS) {
@@ -319,6 +322,5 @@ void hpcg_text_print(FILE *stream, const struct run *run)
     print_times_and_flops(&out, run->result);
     print_rates(&out, run->result);
     print_overheads(&out, run->result);
-    print_origin_and_standing(stream, run);
     print_final_summary(&out, run);
 }

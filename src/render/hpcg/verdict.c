@@ -97,12 +97,6 @@ const char *shortfall_name(enum shortfall shortfall)
     return names[shortfall];
 }
 
-/* So that a near miss does not read as the limit itself. */
-static double round_down_to_tenth(double value)
-{
-    return floor(10 * value) / 10;
-}
-
 struct message shortfall_describe(enum shortfall shortfall, const struct run *run)
 {
     struct message text = {""};
@@ -112,11 +106,11 @@ struct message shortfall_describe(enum shortfall shortfall, const struct run *ru
         break;
     case SHORTFALL_RUNTIME:
         message_set(&text, "timed sets of at least %g s (these took %.1f s)", OFFICIAL_SECONDS,
-                    round_down_to_tenth(run->result->total.seconds));
+                    floor(10 * run->result->total.seconds) / 10); /* a near miss must not read as the limit */
         break;
     case SHORTFALL_MEMORY:
-        message_set(&text, "a problem that fills at least %g%% of the memory (this one fills %.1f%%)",
-                    100 * OFFICIAL_MEMORY_FRACTION, round_down_to_tenth(100 * run->result->data_fraction));
+        message_set(&text, "a problem that fills at least %g%% of the memory (this one fills %s)",
+                    100 * OFFICIAL_MEMORY_FRACTION, figure_percent_down(run->result->data_fraction).text);
         break;
     case SHORTFALL_EMULATED:
         message_set(&text, "a real device (this GPU is emulated on the CPU, so its rates mean nothing)");

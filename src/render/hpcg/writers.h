@@ -27,7 +27,7 @@ struct message shortfall_describe(enum shortfall shortfall, const struct run *ru
 /* The verdict, the failed checks and the shortfalls. */
 void verdict_print(FILE *stream, const struct run *run);
 
-/* Each level's sweep schedules with their trial times, if the back end has any. */
+/* A line each on the transport and the levels' sweep schedules, where there was a choice. */
 void summary_print_schedules(FILE *stream, const struct result *result);
 
 /* Each kernel's real memory traffic, and the rating against the limit that the bandwidth sets. */
