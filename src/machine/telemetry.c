@@ -1,5 +1,6 @@
 /* Every call into a source is made on a thread of its own. A driver that has lost its card can block a call
-   for ever, and then that thread is left behind, with everything in `sampler`. */
+   for ever, and then that thread is left behind. It changes `sampler` only under the lock, so what it has
+   gathered can still be read. */
 #include "machine/telemetry.h"
 
 #include "base/clock.h"
@@ -88,6 +89,13 @@ static double growth(struct counter before, struct counter now)
     return before.is_read && now.is_read && now.value > before.value ? (double)(now.value - before.value) : 0;
 }
 
+/* An idle link slows down to save power. */
+static void keep_best(struct pcie_link *best, struct pcie_link now)
+{
+    best->generation = now.generation > best->generation ? now.generation : best->generation;
+    best->width = now.width > best->width ? now.width : best->width;
+}
+
 void tally_add(struct tally *tally, const struct reading *reading, double seconds)
 {
     for (int i = 0; i < reading->counter_count; i++)
@@ -99,6 +107,8 @@ void tally_add(struct tally *tally, const struct reading *reading, double second
     tally->max_celsius = fmax(tally->max_celsius, reading->celsius);
     if (reading->power_limit_watts > 0)
         tally->power_limit_watts = reading->power_limit_watts;
+    keep_best(&tally->pcie, reading->pcie);
+    keep_best(&tally->pcie_supported, reading->pcie_supported);
     double periods = growth(tally->last.periods, reading->periods);
     for (int bit = 0; bit < THROTTLE_REASON_COUNT; bit++) {
         if (periods > 0)
@@ -129,7 +139,9 @@ struct telemetry tally_summary(const struct tally *tally)
                                   .memory_mhz = mean_of(tally->memory_mhz),
                                   .max_celsius = tally->max_celsius,
                                   .has_throttle_reasons = tally->throttled[0].weight > 0,
-                                  .on_second_die = tally->last.on_second_die};
+                                  .on_second_die = tally->last.on_second_die,
+                                  .pcie = tally->pcie,
+                                  .pcie_supported = tally->pcie_supported};
     for (int bit = 0; bit < THROTTLE_REASON_COUNT; bit++) {
         double share = mean_of(tally->throttled[bit]);
         telemetry.throttle_reasons |= (unsigned)(share > 0) << bit;
@@ -146,6 +158,12 @@ struct telemetry tally_summary(const struct tally *tally)
     return telemetry;
 }
 
+/* What a check judges a device by. */
+enum question { ASK_ECC, ASK_THROTTLING, ASK_PCIE, ASK_REPAIRS, ASK_LINKS, QUESTION_COUNT };
+
+static const char *const QUESTION_WORDS[QUESTION_COUNT] = {"ECC counts", "throttle reasons", "PCIe link",
+                                                           "memory repairs", "links"};
+
 struct ecc_count {
     struct counter last;
     int64_t unreported;
@@ -158,6 +176,9 @@ static struct {
     struct message why_none;
     struct tally tally;
     struct ecc_count corrected, uncorrected;
+    double ecc_since_seconds, ecc_until_seconds; /* the time of the unreported errors */
+    struct gpu_condition condition;
+    bool was_answered[QUESTION_COUNT], is_answered[QUESTION_COUNT]; /* ever, and when last asked */
     double interval_seconds;
 } sampler;
 
@@ -177,14 +198,45 @@ static void count_ecc(struct ecc_count *count, struct counter now)
         count->last = now;
 }
 
+static bool note_answer(enum question question, bool is_answered)
+{
+    sampler.was_answered[question] |= is_answered;
+    sampler.is_answered[question] = is_answered;
+    return is_answered;
+}
+
 static void take_sample(void)
 {
     struct reading reading = {0};
     double seconds = clock_seconds(); /* every source reads its energy first */
     sampler.source->read(&reading);
+    pthread_mutex_lock(&thread.lock);
     tally_add(&sampler.tally, &reading, seconds);
     count_ecc(&sampler.corrected, reading.ecc_corrected);
     count_ecc(&sampler.uncorrected, reading.ecc_uncorrected);
+    if (note_answer(ASK_ECC, reading.ecc_uncorrected.is_read))
+        sampler.ecc_until_seconds = seconds;
+    note_answer(ASK_THROTTLING, reading.has_throttle_reasons || reading.periods.is_read);
+    note_answer(ASK_PCIE, reading.pcie.width > 0);
+    pthread_mutex_unlock(&thread.lock);
+}
+
+static void take_condition(void)
+{
+    struct gpu_condition now = {0}, *known = &sampler.condition;
+    if (sampler.source->read_condition)
+        sampler.source->read_condition(&now);
+    pthread_mutex_lock(&thread.lock);
+    if (note_answer(ASK_REPAIRS, now.has_repairs)) {
+        known->has_repairs = true;
+        known->repair_failed = now.repair_failed;
+        known->repair_pending = now.repair_pending;
+    }
+    if (note_answer(ASK_LINKS, now.has_links)) {
+        known->has_links = true;
+        known->live_links = now.live_links;
+    }
+    pthread_mutex_unlock(&thread.lock);
 }
 
 static double calendar_seconds(void)
@@ -219,6 +271,7 @@ static void *sample(void *unused)
         take_sample();
     while (await_next_sample());
     take_sample();
+    take_condition();
     return unused;
 }
 
@@ -231,8 +284,12 @@ static void *find_source(void *unused)
          source++) {
         struct message why = {""};
         if ((*source)->open(sampler.root, &sampler.rank, &why)) {
+            pthread_mutex_lock(&thread.lock);
             sampler.source = *source;
+            sampler.ecc_since_seconds = clock_seconds();
+            pthread_mutex_unlock(&thread.lock);
             take_sample(); /* for the ECC counts so far */
+            take_condition();
             return unused;
         }
         if (why.text[0])
@@ -258,7 +315,7 @@ static void begin_thread(void *(*work)(void *))
     pthread_sigmask(SIG_SETMASK, &former, NULL);
 }
 
-/* Returns whether `sampler` may be used. */
+/* Returns false if the thread is stuck, now or since earlier. */
 static bool end_thread(double patience_seconds)
 {
     if (thread.is_running) {
@@ -295,24 +352,60 @@ void telemetry_start(double interval_seconds, double patience_seconds)
     begin_thread(sample);
 }
 
+static void explain_loss(struct telemetry *telemetry, bool is_stuck)
+{
+    const char *error = sampler.tally.last.error;
+    int question = 0;
+    while (question < QUESTION_COUNT && sampler.is_answered[question] == sampler.was_answered[question])
+        question++;
+    if (is_stuck)
+        snprintf(telemetry->lost, sizeof telemetry->lost, "the device's driver stopped answering questions");
+    else if (error)
+        snprintf(telemetry->lost, sizeof telemetry->lost, "%s reports: %.80s", sampler.source->name, error);
+    else if (question < QUESTION_COUNT)
+        snprintf(telemetry->lost, sizeof telemetry->lost, "%s stopped giving the device's %s",
+                 sampler.source->name, QUESTION_WORDS[question]);
+}
+
+static void report_ecc(struct telemetry *telemetry)
+{
+    telemetry->has_ecc = sampler.uncorrected.last.is_read;
+    telemetry->ecc_corrected = sampler.corrected.unreported;
+    telemetry->ecc_uncorrected = sampler.uncorrected.unreported;
+    telemetry->ecc_uncorrected_since_load = (int64_t)sampler.uncorrected.last.value;
+    telemetry->ecc_corrected_per_second =
+        (double)telemetry->ecc_corrected / fmax(1, sampler.ecc_until_seconds - sampler.ecc_since_seconds);
+    sampler.corrected.unreported = sampler.uncorrected.unreported = 0;
+    sampler.ecc_since_seconds = sampler.ecc_until_seconds;
+}
+
 struct telemetry telemetry_stop(void)
 {
-    if (!thread.is_running)
+    bool was_loaded = thread.is_running;
+    if (!was_loaded)
         telemetry_start(1, thread.patience_seconds);
-    if (!end_thread(thread.patience_seconds))
-        return (struct telemetry){.missing = "the device's driver stopped answering questions"};
+    bool is_stuck = !end_thread(thread.patience_seconds);
+
+    pthread_mutex_lock(&thread.lock);
     struct telemetry telemetry = tally_summary(&sampler.tally);
-    if (!sampler.source) {
+    if (!was_loaded)
+        telemetry.pcie = (struct pcie_link){0};
+    telemetry.condition = sampler.condition;
+    report_ecc(&telemetry);
+    explain_loss(&telemetry, is_stuck);
+    if (sampler.source)
+        snprintf(telemetry.source, sizeof telemetry.source, "%s", sampler.source->name);
+    /* The power of a part of the time is not the run's. */
+    if (is_stuck) {
+        telemetry.mean_watts = telemetry.meter_count = 0;
+        snprintf(telemetry.missing, sizeof telemetry.missing, "%s", telemetry.lost);
+    } else if (!sampler.source) {
         snprintf(telemetry.missing, sizeof telemetry.missing, "%.199s", sampler.why_none.text);
-        return telemetry;
-    }
-    snprintf(telemetry.source, sizeof telemetry.source, "%s", sampler.source->name);
-    if (telemetry.meter_count == 0)
+    } else if (telemetry.meter_count == 0) {
         snprintf(telemetry.missing, sizeof telemetry.missing, "%s gives no power for %s",
                  sampler.source->name, telemetry.on_second_die ? "a card's second die" : "the device");
-    telemetry.has_ecc = sampler.uncorrected.last.is_read;
-    telemetry.ecc_corrected = sampler.corrected.unreported;
-    telemetry.ecc_uncorrected = sampler.uncorrected.unreported;
-    sampler.corrected.unreported = sampler.uncorrected.unreported = 0;
+    }
+    sampler.tally = (struct tally){0};
+    pthread_mutex_unlock(&thread.lock);
     return telemetry;
 }

@@ -3,10 +3,14 @@
    structs, so each gets room to spare. */
 #include "machine/telemetry_source.h"
 
+#include "machine/system.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -17,13 +21,32 @@ enum {
     SENSOR_HOTSPOT = 1,
     TEMPERATURE_NOW = 0,
     INIT_GPUS = 2,
-    LAST_BLOCK = 0x2000
+    LAST_BLOCK = 0x2000,
+    PAGE_PENDING = 1,
+    PAGE_UNRESERVABLE = 2,
+    MOST_PAGES = 4096,
+    LINK_DOWN = 0,
+    LINK_UP = 1,
+    MOST_LINKS = 8,
+    VENDOR_AMD_GPU = 0x1002
+};
+
+/* Where the table of metrics has those of its fields that move between versions. */
+struct metrics_layout {
+    size_t throttling_offset, periods_offset; /* 0 for an unknown version */
+    size_t links_offset;                      /* 0 if it is unknown, or a function tells */
+};
+
+struct version {
+    uint32_t major, minor, spare[16]; /* AMD SMI once began with the year, which became its major version */
 };
 
 static void *library, *handle;
 static uint32_t card_index;
 static int64_t meter;
 static uint64_t ecc_blocks; /* that answered the first time */
+static struct metrics_layout layout;
+static char port[PATH_MAX]; /* the folder in sysfs of the card's end of its PCIe link */
 
 #define PARAMETERS(...) __VA_ARGS__
 #define ASK(rocm_smi_name, amd_smi_name, types, ...)                                                         \
@@ -64,11 +87,28 @@ static bool initialize(const char *name, const char *function, uint64_t flags, s
                                  has_driver ? "" : ", and the amdgpu driver is not loaded");
 }
 
+/* A card holds a PCIe switch, so the GPU's own link never leaves it. The libraries do not know the slot. */
+static void find_port(const char *root, const char *pci_address)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/sys/bus/pci/devices/%.*s.0", root, (int)strcspn(pci_address, "."),
+             pci_address);
+    if (!realpath(path, port))
+        port[0] = '\0';
+    while (port[0] && system_file_number(port, "../vendor", "", 0) == VENDOR_AMD_GPU)
+        *strrchr(port, '/') = '\0';
+}
+
 static bool rocm_smi_open(const char *root, struct rank_info *rank, struct message *why)
 {
-    (void)root;
     if (!load("librocm_smi64.so", 1, 7, why) || !initialize("ROCm SMI", "rsmi_init", 0, why))
         return false;
+    struct version version = {0};
+    (void)LIBRARY_CALL(library, "rsmi_version_get", (void *), &version);
+    layout = (struct metrics_layout){112, 424, 0};
+    if (version.major == 7 && (version.minor == 6 || version.minor == 8)) /* of ROCm 6.4, and of 7.0 to 7.2 */
+        layout.links_offset = version.minor == 6 ? 2352 : 4528;
+    find_port(root, rank->pci_address);
     uint32_t count = 0;
     (void)LIBRARY_CALL(library, "rsmi_num_monitor_devices", (uint32_t *), &count);
     meter = card_number(rank->pci_address);
@@ -87,9 +127,16 @@ static bool rocm_smi_open(const char *root, struct rank_info *rank, struct messa
 
 static bool amd_smi_open(const char *root, struct rank_info *rank, struct message *why)
 {
-    (void)root;
     if (!load("libamd_smi.so", 23, 30, why) || !initialize("AMD SMI", "amdsmi_init", INIT_GPUS, why))
         return false;
+    struct version version = {0};
+    (void)LIBRARY_CALL(library, "amdsmi_get_lib_version", (void *), &version);
+    layout = (struct metrics_layout){0};
+    if (version.major >= 23 && version.major <= 26)
+        layout = (struct metrics_layout){112, 424, 0};
+    else if (version.major == 27) /* it widens five counters */
+        layout = (struct metrics_layout){120, 440, 0};
+    find_port(root, rank->pci_address);
     meter = card_number(rank->pci_address);
     union pci_address {
         uint64_t bits;
@@ -155,16 +202,36 @@ static double clock_mhz(int clock)
                : 0;
 }
 
-/* A figure that the card or the library lacks has all its bits set. */
+/* The parts of the table of metrics. A figure that the card or the library lacks has all its bits set. */
 struct metrics {
-    uint16_t before_power[11], average_watts, before_clocks[15], core_mhz, soc_mhz, memory_mhz,
-        before_throttlers[26];
-    uint64_t throttlers; /* up to the MI200 */
-    uint16_t current_watts, before_periods[151];
-    uint64_t periods, prochot_periods, power_periods, socket_heat_periods, regulator_heat_periods,
-        memory_heat_periods; /* since the MI300 */
-    uint64_t spare[4096];
+    struct {
+        uint16_t before_power[11], average_watts, before_clocks[15], core_mhz, soc_mhz, memory_mhz;
+    } start;
+    struct {
+        uint64_t throttlers; /* up to the MI200 */
+        uint16_t current_watts;
+    } throttling;
+    struct {
+        uint64_t all, prochot, power, socket_heat, regulator_heat, memory_heat; /* since the MI300 */
+    } periods;
+    uint16_t links[MOST_LINKS];
 };
+
+static bool ask_metrics(struct metrics *metrics)
+{
+    static _Alignas(uint64_t) char table[1 << 15];
+    memset(table, 0xff, sizeof table);
+    memset(metrics, 0xff, sizeof *metrics);
+    if (layout.throttling_offset == 0 ||
+        !ASK("rsmi_dev_gpu_metrics_info_get", "amdsmi_get_gpu_metrics_info", (void *), table))
+        return false;
+    memcpy(&metrics->start, table, sizeof metrics->start);
+    memcpy(&metrics->throttling, table + layout.throttling_offset, sizeof metrics->throttling);
+    memcpy(&metrics->periods, table + layout.periods_offset, sizeof metrics->periods);
+    if (layout.links_offset > 0)
+        memcpy(metrics->links, table + layout.links_offset, sizeof metrics->links);
+    return true;
+}
 
 static double known(uint16_t figure)
 {
@@ -190,23 +257,23 @@ static unsigned reasons_of(uint64_t throttlers, double celsius)
 
 static void read_metrics(struct reading *reading)
 {
-    static struct metrics metrics;
-    memset(&metrics, 0xff, sizeof metrics);
-    if (!ASK("rsmi_dev_gpu_metrics_info_get", "amdsmi_get_gpu_metrics_info", (void *), &metrics))
+    struct metrics metrics;
+    if (!ask_metrics(&metrics))
         return;
-    reading->watts = known(metrics.current_watts) > 0 ? metrics.current_watts : known(metrics.average_watts);
-    reading->core_mhz = known(metrics.core_mhz);
-    reading->memory_mhz = known(metrics.memory_mhz);
-    reading->has_throttle_reasons = metrics.throttlers != UINT64_MAX;
+    reading->watts = known(metrics.throttling.current_watts) > 0 ? metrics.throttling.current_watts
+                                                                 : known(metrics.start.average_watts);
+    reading->core_mhz = known(metrics.start.core_mhz);
+    reading->memory_mhz = known(metrics.start.memory_mhz);
+    reading->has_throttle_reasons = metrics.throttling.throttlers != UINT64_MAX;
     if (reading->has_throttle_reasons)
-        reading->throttle_reasons = reasons_of(metrics.throttlers, reading->celsius);
-    reading->periods = known_count(metrics.periods);
-    struct counter heat = known_count(metrics.socket_heat_periods), *by_bit = reading->throttled_periods;
+        reading->throttle_reasons = reasons_of(metrics.throttling.throttlers, reading->celsius);
+    reading->periods = known_count(metrics.periods.all);
+    struct counter heat = known_count(metrics.periods.socket_heat), *by_bit = reading->throttled_periods;
     heat.value +=
-        known_count(metrics.regulator_heat_periods).value + known_count(metrics.memory_heat_periods).value;
+        known_count(metrics.periods.regulator_heat).value + known_count(metrics.periods.memory_heat).value;
     by_bit[__builtin_ctz(THROTTLE_THERMAL)] = heat;
-    by_bit[__builtin_ctz(THROTTLE_POWER_CAP)] = known_count(metrics.power_periods);
-    by_bit[__builtin_ctz(THROTTLE_HARDWARE_SLOWDOWN)] = known_count(metrics.prochot_periods);
+    by_bit[__builtin_ctz(THROTTLE_POWER_CAP)] = known_count(metrics.periods.power);
+    by_bit[__builtin_ctz(THROTTLE_HARDWARE_SLOWDOWN)] = known_count(metrics.periods.prochot);
 }
 
 /* Summed over the blocks that answer. A sample in which one of them fails is no use, since the next would
@@ -229,6 +296,26 @@ static void read_ecc_errors(struct reading *reading)
     reading->ecc_uncorrected = (struct counter){is_whole, uncorrected};
 }
 
+/* Speeds double from 8 GT/s in generation 3. Before it they were 2.5 and 5. */
+static struct pcie_link pcie_link_in(const char *speed_file, const char *width_file)
+{
+    double speed = system_file_number(port, speed_file, "", 0),
+           width = system_file_number(port, width_file, "", 0);
+    return speed > 0 && width > 0 && width <= 32 ? (struct pcie_link){(int)log2(speed), (int)width}
+                                                 : (struct pcie_link){0};
+}
+
+/* In a virtual machine the slot may be hidden, and then what both ends support is unknown. */
+static void read_pcie(struct reading *reading)
+{
+    struct pcie_link card = pcie_link_in("max_link_speed", "max_link_width"),
+                     slot = pcie_link_in("../max_link_speed", "../max_link_width");
+    reading->pcie = pcie_link_in("current_link_speed", "current_link_width");
+    reading->pcie_supported =
+        (struct pcie_link){card.generation < slot.generation ? card.generation : slot.generation,
+                           card.width < slot.width ? card.width : slot.width};
+}
+
 static void amd_read(struct reading *reading)
 {
     read_energy(reading);
@@ -247,7 +334,45 @@ static void amd_read(struct reading *reading)
     struct counter ticks = reading->energy[0].ticks;
     reading->on_second_die = ticks.is_read && ticks.value == 0 && reading->watts == 0;
     read_ecc_errors(reading);
+    read_pcie(reading);
 }
 
-const struct source rocm_smi_source = {"ROCm SMI", rocm_smi_open, amd_read};
-const struct source amd_smi_source = {"AMD SMI", amd_smi_open, amd_read};
+static void read_retired_pages(struct gpu_condition *condition)
+{
+    static struct {
+        uint64_t address, bytes;
+        uint32_t status;
+    } pages[MOST_PAGES];
+    uint32_t count = MOST_PAGES;
+    condition->has_repairs = ASK("rsmi_dev_memory_reserved_pages_get", "amdsmi_get_gpu_memory_reserved_pages",
+                                 (uint32_t *, void *), &count, pages);
+    for (uint32_t i = 0; condition->has_repairs && i < count && i < MOST_PAGES; i++) {
+        condition->repair_pending |= pages[i].status == PAGE_PENDING;
+        condition->repair_failed |= pages[i].status == PAGE_UNRESERVABLE;
+    }
+}
+
+static void count_link(struct gpu_condition *condition, uint32_t status)
+{
+    condition->has_links |= status == LINK_UP || status == LINK_DOWN;
+    condition->live_links += status == LINK_UP;
+}
+
+static void amd_read_condition(struct gpu_condition *condition)
+{
+    read_retired_pages(condition);
+    struct {
+        uint32_t count, status[MOST_LINKS];
+        uint64_t spare[64];
+    } links = {0};
+    struct metrics metrics;
+    if (handle && ASK("", "amdsmi_get_gpu_xgmi_link_status", (void *), &links))
+        for (uint32_t i = 0; i < links.count && i < MOST_LINKS; i++)
+            count_link(condition, links.status[i]);
+    else if (ask_metrics(&metrics))
+        for (int i = 0; i < MOST_LINKS; i++)
+            count_link(condition, metrics.links[i]);
+}
+
+const struct source rocm_smi_source = {"ROCm SMI", rocm_smi_open, amd_read, amd_read_condition};
+const struct source amd_smi_source = {"AMD SMI", amd_smi_open, amd_read, amd_read_condition};

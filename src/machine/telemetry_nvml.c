@@ -10,7 +10,10 @@ enum {
     SENSOR_GPU = 0,
     ERRORS_CORRECTED = 0,
     ERRORS_UNCORRECTED = 1,
-    SINCE_LOAD = 0
+    SINCE_LOAD = 0,
+    MOST_LINKS = 36, /* twice an H100's; a card refuses those that it lacks */
+    GPU_IS_LOST = 15,
+    RESET_REQUIRED = 16
 };
 
 static void *library, *card;
@@ -67,11 +70,13 @@ static struct counter counter(const char *function)
     return (struct counter){status == 0, value};
 }
 
-static struct counter ecc_errors(int kind)
+static struct counter ecc_errors(int kind, struct reading *reading)
 {
     unsigned long long value = 0;
     int status = LIBRARY_CALL(library, "nvmlDeviceGetTotalEccErrors",
                               (void *, int, int, unsigned long long *), card, kind, SINCE_LOAD, &value);
+    if (status == GPU_IS_LOST || status == RESET_REQUIRED)
+        reading->error = status == GPU_IS_LOST ? "the GPU has fallen off the bus" : "the GPU needs a reset";
     return (struct counter){status == 0, value};
 }
 
@@ -106,8 +111,35 @@ static void nvml_read(struct reading *reading)
     reading->memory_mhz = figure_of("nvmlDeviceGetClockInfo", CLOCK_MEMORY);
     reading->celsius = figure_of("nvmlDeviceGetTemperature", SENSOR_GPU);
     read_throttle_reasons(reading);
-    reading->ecc_corrected = ecc_errors(ERRORS_CORRECTED);
-    reading->ecc_uncorrected = ecc_errors(ERRORS_UNCORRECTED);
+    reading->ecc_corrected = ecc_errors(ERRORS_CORRECTED, reading);
+    reading->ecc_uncorrected = ecc_errors(ERRORS_UNCORRECTED, reading);
+    reading->pcie = (struct pcie_link){(int)figure("nvmlDeviceGetCurrPcieLinkGeneration"),
+                                       (int)figure("nvmlDeviceGetCurrPcieLinkWidth")};
+    /* These allow for the slot. */
+    reading->pcie_supported = (struct pcie_link){(int)figure("nvmlDeviceGetMaxPcieLinkGeneration"),
+                                                 (int)figure("nvmlDeviceGetMaxPcieLinkWidth")};
 }
 
-const struct source nvml_source = {"NVML", nvml_open, nvml_read};
+/* Cards before the A100 retire pages, and later ones remap rows. */
+static void nvml_read_condition(struct gpu_condition *condition)
+{
+    unsigned corrected_rows, uncorrected_rows, is_pending = 0, has_failed = 0;
+    condition->has_repairs =
+        LIBRARY_CALL(library, "nvmlDeviceGetRemappedRows",
+                     (void *, unsigned *, unsigned *, unsigned *, unsigned *), card, &corrected_rows,
+                     &uncorrected_rows, &is_pending, &has_failed) == 0 ||
+        LIBRARY_CALL(library, "nvmlDeviceGetRetiredPagesPendingStatus", (void *, unsigned *), card,
+                     &is_pending) == 0;
+    condition->repair_pending = is_pending;
+    condition->repair_failed = has_failed;
+    for (unsigned link = 0; link < MOST_LINKS; link++) {
+        unsigned is_active;
+        if (LIBRARY_CALL(library, "nvmlDeviceGetNvLinkState", (void *, unsigned, unsigned *), card, link,
+                         &is_active) != 0)
+            continue;
+        condition->has_links = true;
+        condition->live_links += is_active != 0;
+    }
+}
+
+const struct source nvml_source = {"NVML", nvml_open, nvml_read, nvml_read_condition};

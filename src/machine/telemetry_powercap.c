@@ -101,4 +101,4 @@ static void powercap_read(struct reading *reading)
                 1e-6 * system_file_number(zones[i].folder, "constraint_0_power_limit_uw", "", 0);
 }
 
-const struct source powercap_source = {"powercap", powercap_open, powercap_read};
+const struct source powercap_source = {"powercap", powercap_open, powercap_read, NULL};

@@ -31,6 +31,8 @@ struct reading {
     /* Where a device counts instead: all its periods, and by each reason's bit those that it held back. */
     struct counter periods, throttled_periods[THROTTLE_REASON_COUNT];
     struct counter ecc_corrected, ecc_uncorrected;
+    struct pcie_link pcie, pcie_supported;
+    const char *error; /* if the library says that the device is out of order */
 };
 
 struct source {
@@ -38,6 +40,7 @@ struct source {
     /* False if it does not serve this rank. It leaves `why` alone if it is not installed. */
     bool (*open)(const char *root, struct rank_info *rank, struct message *why);
     void (*read)(struct reading *reading);
+    void (*read_condition)(struct gpu_condition *condition); /* may be NULL; too slow for every sample */
 };
 
 extern const struct source nvml_source, rocm_smi_source, amd_smi_source, powercap_source;
@@ -68,9 +71,10 @@ struct tally {
     } energy[MAX_ENERGY_COUNTERS];
     struct mean watts, core_mhz, memory_mhz, throttled[THROTTLE_REASON_COUNT];
     double power_limit_watts, max_celsius;
+    struct pcie_link pcie, pcie_supported;
 };
 
 void tally_add(struct tally *tally, const struct reading *reading, double seconds);
 
-/* All but the source, the ECC counts, and why power is missing. */
+/* All but the source, the ECC counts, the condition, and why anything is missing. */
 struct telemetry tally_summary(const struct tally *tally);

@@ -35,6 +35,17 @@ static bool counts_ecc_errors(const void *row)
     return ((const struct rank_result *)row)->telemetry.has_ecc;
 }
 
+static bool tells_repairs(const void *row)
+{
+    return ((const struct rank_result *)row)->telemetry.condition.has_repairs;
+}
+
+static bool tells_links(const void *row)
+{
+    return ((const struct rank_result *)row)->telemetry.condition.has_links;
+}
+
+#define CONDITION(member) COLUMN(struct rank_result, telemetry.condition.member), "telemetry." #member
 #define TELEMETRY(member) COLUMN(struct rank_result, telemetry.member), "telemetry." #member
 static const struct column telemetry_columns[] = {
     {TELEMETRY(source), .presence = PRESENT_IF_KNOWN},
@@ -46,6 +57,16 @@ static const struct column telemetry_columns[] = {
     {TELEMETRY(throttle_reasons), .flags = throttle_names, .applies = tells_throttling},
     {TELEMETRY(ecc_corrected), .applies = counts_ecc_errors},
     {TELEMETRY(ecc_uncorrected), .applies = counts_ecc_errors},
+    {TELEMETRY(ecc_corrected_per_second), .applies = counts_ecc_errors},
+    {TELEMETRY(ecc_uncorrected_since_load), .applies = counts_ecc_errors},
+    {CONDITION(repair_failed), .applies = tells_repairs},
+    {CONDITION(repair_pending), .applies = tells_repairs},
+    {CONDITION(live_links), .applies = tells_links},
+    {TELEMETRY(pcie.generation), .presence = PRESENT_IF_NONZERO},
+    {TELEMETRY(pcie.width), .presence = PRESENT_IF_NONZERO},
+    {TELEMETRY(pcie_supported.generation), .presence = PRESENT_IF_NONZERO},
+    {TELEMETRY(pcie_supported.width), .presence = PRESENT_IF_NONZERO},
+    {TELEMETRY(lost), .presence = PRESENT_IF_KNOWN},
 };
 const struct schema rank_telemetry_schema = {SCHEMA(struct rank_result, telemetry_columns), "ranks",
                                              SUBJECT_DEVICE};

@@ -5,7 +5,17 @@
    The variable STAND_IN changes all cards, with words such as "core_mhz=600 throttle=thermal":
      core_mhz=N, celsius=N
      throttle=power_cap or thermal
-     ecc_uncorrected=N   errors that appear after the first look, on top of five old ones
+     ecc_uncorrected=N   errors that appear after the first look
+     old_uncorrected=N   errors from before it
+     corrected_rate=N    corrected errors a second, on top of some old ones
+     corrected_burst=N   corrected errors that appear after the first look
+     repair=pending or failed
+     links=N             live NVLink or xGMI links, of 18 or 7; ROCm SMI 5 has none
+     pcie_generation=N, pcie_width=N   NVML: the link's, where both ends support generation 5 and 16 lanes
+     retires_pages=1     NVML: as a V100, it remaps no rows
+     hangs_after=N       asking for the energy never returns after N samples, of which opening takes one
+     lost_after=N        the card answers nothing after N samples
+     version=N           AMD SMI: the major version that it claims
      now=S               the seconds since the start, in place of the clock
      wrap_after=J        the energy counter wraps after this many joules
      spike=1             NVML: the fourth look at the temperature finds 95 C
@@ -42,18 +52,28 @@ static inline unsigned setting(const char *key, unsigned otherwise)
 }
 
 static double started_seconds;
-static int ecc_looks;
+static unsigned samples; /* each begins with the energy */
 
 static inline bool start(void)
 {
     started_seconds = clock_seconds();
-    ecc_looks = 0;
+    samples = 0;
     return !setting("no_driver=", 0);
+}
+
+static inline bool is_lost(void)
+{
+    return samples > setting("lost_after=", UINT32_MAX);
 }
 
 static inline bool is_supported(void)
 {
-    return !setting("unsupported=", 0);
+    return !setting("unsupported=", 0) && !is_lost();
+}
+
+static inline double elapsed_seconds(void)
+{
+    return setting_text("now=") ? setting("now=", 0) : clock_seconds() - started_seconds;
 }
 
 static inline unsigned momentary_watts(unsigned card)
@@ -66,16 +86,22 @@ static inline uint64_t energy_ticks(unsigned card, double joules_per_tick, uint6
 {
     if (setting("crashes=", 0))
         raise(SIGSEGV);
-    while (setting("hangs=", 0))
+    samples++;
+    while (setting("hangs=", 0) || samples > setting("hangs_after=", UINT32_MAX))
         clock_sleep(1);
-    double joules =
-        100 * card * (setting_text("now=") ? setting("now=", 0) : clock_seconds() - started_seconds);
+    double joules = 100 * card * elapsed_seconds();
     return (uint64_t)(int64_t)((joules - setting("wrap_after=", 50000)) / joules_per_tick) & largest;
 }
 
 static inline uint64_t uncorrected_errors(void)
 {
-    return 5 + (ecc_looks++ > 0 ? setting("ecc_uncorrected=", 0) : 0);
+    return setting("old_uncorrected=", 0) + (samples > 1 ? setting("ecc_uncorrected=", 0) : 0);
+}
+
+static inline uint64_t corrected_errors(void)
+{
+    return CORRECTED_ERRORS + (samples > 1 ? setting("corrected_burst=", 0) : 0) +
+           (uint64_t)(setting("corrected_rate=", 0) * elapsed_seconds());
 }
 
 /* It ends with the card's number. */

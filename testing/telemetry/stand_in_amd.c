@@ -13,6 +13,9 @@ typedef amdsmi_processor_handle device_id;
 static unsigned numbers[CARDS];
 #else
 #include <rocm_smi/rocm_smi.h>
+#ifdef RSMI_MAX_NUM_XCP
+#include <rocm_smi/rocm_smi64Config.h>
+#endif
 #define EITHER(rocm_smi, amd_smi) rocm_smi
 #define TYPE(name) rsmi_##name##_t
 #define CONSTANT(name) RSMI_##name
@@ -40,6 +43,22 @@ static status answer(bool can)
 status amdsmi_init(uint64_t flags)
 {
     return start() && flags == AMDSMI_INIT_AMD_GPUS ? AMDSMI_STATUS_SUCCESS : AMDSMI_STATUS_DRIVER_NOT_LOADED;
+}
+
+status amdsmi_get_lib_version(amdsmi_version_t *version)
+{
+    *version = (amdsmi_version_t){.major = setting("version=", AMDSMI_LIB_VERSION_MAJOR)};
+    return AMDSMI_STATUS_SUCCESS;
+}
+
+status amdsmi_get_gpu_xgmi_link_status(device_id device, amdsmi_xgmi_link_status_t *links)
+{
+    (void)device;
+    links->total_links = AMDSMI_MAX_NUM_XGMI_LINKS;
+    links->status[0] = AMDSMI_XGMI_LINK_DISABLE;
+    for (unsigned link = 1; link < links->total_links; link++)
+        links->status[link] = link <= setting("links=", 7) ? AMDSMI_XGMI_LINK_UP : AMDSMI_XGMI_LINK_DOWN;
+    return answer(true);
 }
 
 status amdsmi_get_processor_handle_from_bdf(amdsmi_bdf_t bdf, device_id *device)
@@ -71,6 +90,14 @@ status rsmi_init(uint64_t flags)
 {
     return start() && flags == 0 ? RSMI_STATUS_SUCCESS : RSMI_STATUS_INIT_ERROR;
 }
+
+#ifdef RSMI_MAX_NUM_XCP
+status rsmi_version_get(rsmi_version_t *version)
+{
+    *version = (rsmi_version_t){.major = rocm_smi_VERSION_MAJOR, .minor = rocm_smi_VERSION_MINOR};
+    return RSMI_STATUS_SUCCESS;
+}
+#endif
 
 status rsmi_num_monitor_devices(uint32_t *count)
 {
@@ -131,10 +158,26 @@ status EITHER(rsmi_dev_ecc_count_get, amdsmi_get_gpu_ecc_count)(device_id device
                                                                 TYPE(error_count) * counts)
 {
     (void)device;
-    *counts = (TYPE(error_count)){.EITHER(correctable_err, correctable_count) = CORRECTED_ERRORS};
+    *counts =
+        (TYPE(error_count)){.EITHER(correctable_err, correctable_count) =
+                                block == CONSTANT(GPU_BLOCK_UMC) ? corrected_errors() : CORRECTED_ERRORS};
     if (block == CONSTANT(GPU_BLOCK_GFX))
         counts->EITHER(uncorrectable_err, uncorrectable_count) = uncorrected_errors();
     return answer(block == CONSTANT(GPU_BLOCK_UMC) || block == CONSTANT(GPU_BLOCK_GFX));
+}
+
+/* A page that was retired long ago is no fault. */
+status EITHER(rsmi_dev_memory_reserved_pages_get,
+              amdsmi_get_gpu_memory_reserved_pages)(device_id device, uint32_t *count,
+                                                    TYPE(retired_page_record) * pages)
+{
+    (void)device;
+    *count = 2;
+    pages[0].status = CONSTANT(MEM_PAGE_STATUS_RESERVED);
+    pages[1].status = setting_text("repair=pending")  ? CONSTANT(MEM_PAGE_STATUS_PENDING)
+                      : setting_text("repair=failed") ? CONSTANT(MEM_PAGE_STATUS_UNRESERVABLE)
+                                                      : CONSTANT(MEM_PAGE_STATUS_RESERVED);
+    return answer(true);
 }
 
 /* The memory's clock is left to the function above. ROCm 5's table has no reasons for throttling. */
@@ -147,6 +190,11 @@ status EITHER(rsmi_dev_gpu_metrics_info_get, amdsmi_get_gpu_metrics_info)(device
 #if defined(RSMI_MAX_NUM_XCP) || defined(AMDSMI_MAX_NUM_XCP)
     uint64_t is_hot = setting_text("throttle=thermal") != NULL,
              is_capped = setting_text("throttle=power_cap") != NULL;
+    for (unsigned link = 1; link <= 7; link++)
+        metrics->xgmi_link_status[link] = link <= setting("links=", 7);
+    /* Neighbours of the fields that are read, which a wrong layout would take for them. */
+    metrics->voltage_soc = metrics->voltage_gfx = metrics->voltage_mem = 850;
+    metrics->pcie_nak_sent_count_acc = metrics->pcie_nak_rcvd_count_acc = 3;
     static uint64_t periods;
     if (setting("counts_periods=", 0)) {
         metrics->current_socket_power = metrics->average_socket_power;

@@ -10,16 +10,23 @@ static struct nvmlDevice_st {
     unsigned number;
 } cards[CARDS];
 
+static nvmlReturn_t answer(bool can)
+{
+    return is_lost()               ? NVML_ERROR_GPU_IS_LOST
+           : can && is_supported() ? NVML_SUCCESS
+                                   : NVML_ERROR_NOT_SUPPORTED;
+}
+
 static nvmlReturn_t give(unsigned *place, unsigned value)
 {
     *place = is_supported() ? value : 12345;
-    return is_supported() ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
+    return answer(true);
 }
 
 static nvmlReturn_t give_count(unsigned long long *place, unsigned long long value)
 {
     *place = is_supported() ? value : 12345;
-    return is_supported() ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
+    return answer(true);
 }
 
 nvmlReturn_t nvmlInit_v2(void)
@@ -100,8 +107,8 @@ nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t device,
 #ifndef OLD_DRIVER
 nvmlReturn_t nvmlDeviceGetTotalEnergyConsumption(nvmlDevice_t device, unsigned long long *energy)
 {
-    return setting("no_counter=", 0) ? NVML_ERROR_NOT_SUPPORTED
-                                     : give_count(energy, energy_ticks(device->number, 1e-3, UINT64_MAX));
+    nvmlReturn_t status = give_count(energy, energy_ticks(device->number, 1e-3, UINT64_MAX));
+    return setting("no_counter=", 0) ? NVML_ERROR_NOT_SUPPORTED : status;
 }
 
 nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t device, unsigned *limit)
@@ -117,6 +124,60 @@ nvmlReturn_t nvmlDeviceGetTotalEccErrors(nvmlDevice_t device, nvmlMemoryErrorTyp
     if (counterType != NVML_VOLATILE_ECC)
         return NVML_ERROR_NOT_SUPPORTED;
     return give_count(eccCounts, errorType == NVML_MEMORY_ERROR_TYPE_UNCORRECTED ? uncorrected_errors()
-                                                                                 : CORRECTED_ERRORS);
+                                                                                 : corrected_errors());
+}
+
+nvmlReturn_t nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t device, unsigned *currLinkGen)
+{
+    (void)device;
+    return give(currLinkGen, samples == 1 ? 1 : setting("pcie_generation=", 5)); /* idle at first */
+}
+
+nvmlReturn_t nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t device, unsigned *currLinkWidth)
+{
+    (void)device;
+    return give(currLinkWidth, setting("pcie_width=", 16));
+}
+
+nvmlReturn_t nvmlDeviceGetMaxPcieLinkGeneration(nvmlDevice_t device, unsigned *maxLinkGen)
+{
+    (void)device;
+    return give(maxLinkGen, 5);
+}
+
+nvmlReturn_t nvmlDeviceGetMaxPcieLinkWidth(nvmlDevice_t device, unsigned *maxLinkWidth)
+{
+    (void)device;
+    return give(maxLinkWidth, 16);
+}
+
+/* Rows that were remapped long ago are no fault. */
+nvmlReturn_t nvmlDeviceGetRemappedRows(nvmlDevice_t device, unsigned *corrRows, unsigned *uncRows,
+                                       unsigned *isPending, unsigned *failureOccurred)
+{
+    (void)device;
+    nvmlReturn_t status = answer(!setting("retires_pages=", 0));
+    if (status == NVML_SUCCESS) {
+        *corrRows = *uncRows = 2;
+        *isPending = setting_text("repair=pending") != NULL;
+        *failureOccurred = setting_text("repair=failed") != NULL;
+    }
+    return status;
+}
+
+nvmlReturn_t nvmlDeviceGetRetiredPagesPendingStatus(nvmlDevice_t device, nvmlEnableState_t *isPending)
+{
+    (void)device;
+    *isPending = setting_text("repair=pending") ? NVML_FEATURE_ENABLED : NVML_FEATURE_DISABLED;
+    return answer(setting("retires_pages=", 0));
+}
+
+nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t device, unsigned link, nvmlEnableState_t *isActive)
+{
+    (void)device;
+    if (link >= 18)
+        return NVML_ERROR_INVALID_ARGUMENT;
+    *isActive = link < setting("links=", 18) ? NVML_FEATURE_ENABLED : NVML_FEATURE_DISABLED;
+    return answer(true);
 }
 #endif

@@ -35,6 +35,7 @@ void PrintTo(const StandIn &library, std::ostream *out)
 
 const StandIn nvml = {"nvml", "libnvidia-ml.so.1", &nvml_source},
               old_nvml = {"old-nvml", "libnvidia-ml.so.1", &nvml_source},
+              h100 = {"h100", "libnvidia-ml.so.1", &nvml_source},
               rocm_smi = {"rocm-smi", "librocm_smi64.so", &rocm_smi_source},
               newer_rocm_smi = {"newer-rocm-smi", "librocm_smi64.so", &rocm_smi_source},
               amd_smi = {"amd-smi", "libamd_smi.so", &amd_smi_source};
@@ -45,7 +46,8 @@ const StandIn nvml = {"nvml", "libnvidia-ml.so.1", &nvml_source},
 
 // A library stays loaded and a stuck thread stays stuck, so each look is taken in a process of its own.
 template <typename Look>
-rank_result in_child(const StandIn &library, const std::string &settings, const char *address, Look look)
+rank_result in_child(const StandIn &library, const std::string &settings, const char *address, Look look,
+                     const std::string &root = "")
 {
     auto *shared = static_cast<rank_result *>(
         mmap(nullptr, sizeof(rank_result), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
@@ -55,7 +57,7 @@ rank_result in_child(const StandIn &library, const std::string &settings, const 
         setenv("STAND_IN", settings.c_str(), 1);
         if (!dlopen(library.path().c_str(), RTLD_NOW))
             _exit(1);
-        telemetry_open("", &shared->info);
+        telemetry_open(root.c_str(), &shared->info);
         shared->telemetry = look();
         _exit(0);
     }
@@ -124,7 +126,8 @@ TEST_P(AnyLibrary, SurvivesACounterThatWrapsOrIsNotSupported)
 
 TEST_P(AnyLibrary, CountsOnlyNewEccErrorsAndEachOnce)
 {
-    telemetry found = sampled(GetParam(), "ecc_uncorrected=2").telemetry;
+    telemetry found = sampled(GetParam(), "old_uncorrected=5 ecc_uncorrected=2").telemetry;
+    EXPECT_EQ(found.ecc_uncorrected_since_load, 7);
     EXPECT_TRUE(found.has_ecc);
     EXPECT_EQ(found.ecc_uncorrected, 2);
     EXPECT_EQ(found.ecc_corrected, 0);
@@ -136,6 +139,36 @@ TEST_P(AnyLibrary, CountsOnlyNewEccErrorsAndEachOnce)
     EXPECT_EQ(found.ecc_uncorrected, 0);
 }
 
+TEST_P(AnyLibrary, TellsOfFailedAndPendingRepairs)
+{
+    for (const std::string repair : {"none", "pending", "failed"}) {
+        gpu_condition found = sampled(GetParam(), "repair=" + repair).telemetry.condition;
+        EXPECT_TRUE(found.has_repairs);
+        EXPECT_EQ(found.repair_pending, repair == "pending");
+        EXPECT_EQ(found.repair_failed, repair == "failed");
+    }
+}
+
+TEST_P(AnyLibrary, GivesTheRateOfCorrectedErrorsOverAtLeastASecond)
+{
+    EXPECT_EQ(sampled(GetParam(), "").telemetry.ecc_corrected_per_second, 0);
+    double began = clock_seconds();
+    telemetry found = sampled(GetParam(), "corrected_burst=17000").telemetry;
+    EXPECT_LE(found.ecc_corrected_per_second, 17000);
+    EXPECT_GE(found.ecc_corrected_per_second, 17000 / std::max(1.0, clock_seconds() - began));
+}
+
+TEST_P(AnyLibrary, KeepsWhatItKnewWhenTheCardStopsAnswering)
+{
+    EXPECT_STREQ(sampled(GetParam(), "").telemetry.lost, "");
+    telemetry found = sampled(GetParam(), "lost_after=2 ecc_uncorrected=3 repair=failed").telemetry;
+    std::string name = GetParam().reader->name;
+    EXPECT_EQ(found.lost, name + (name == "NVML" ? " reports: the GPU has fallen off the bus"
+                                                 : " stopped giving the device's ECC counts"));
+    EXPECT_EQ(found.ecc_uncorrected, 3);
+    EXPECT_TRUE(found.condition.repair_failed);
+}
+
 TEST_P(AnyLibrary, LeavesOutWhatIsNotSupportedAndSaysWhy)
 {
     std::string name = GetParam().reader->name;
@@ -145,6 +178,8 @@ TEST_P(AnyLibrary, LeavesOutWhatIsNotSupportedAndSaysWhy)
                   found.max_celsius,
               0);
     EXPECT_FALSE(found.has_ecc || found.has_throttle_reasons || found.on_second_die);
+    EXPECT_FALSE(found.condition.has_repairs || found.condition.has_links || found.pcie.width ||
+                 found.lost[0]);
 
     EXPECT_EQ(occurrences(sampled(GetParam(), "no_driver=1").telemetry.missing, name + " cannot start"), 1);
     rank_result unlisted = sampled(GetParam(), "", "eeed:02:00.0");
@@ -170,6 +205,109 @@ TEST_P(WithReasons, TellsWhyTheCardThrottles)
         EXPECT_EQ(sound.throttle_reasons, 0U);
         EXPECT_NEAR(four_seconds(GetParam(), form + "no_counter=1").telemetry.mean_watts, 207, 0.01);
     }
+}
+
+class WithLinks : public AnyLibrary
+{
+};
+
+INSTANTIATE_TEST_SUITE_P(StandIns, WithLinks, testing::Values(nvml, newer_rocm_smi, amd_smi));
+
+TEST_P(WithLinks, CountsTheLiveOnes)
+{
+    EXPECT_EQ(sampled(GetParam(), "").telemetry.condition.live_links,
+              GetParam().reader == &nvml_source ? 18 : 7);
+    for (int links : {0, 5}) {
+        gpu_condition found = sampled(GetParam(), "links=" + std::to_string(links)).telemetry.condition;
+        EXPECT_TRUE(found.has_links);
+        EXPECT_EQ(found.live_links, links);
+    }
+}
+
+using Link = std::pair<int, int>;
+
+Link link_of(pcie_link link)
+{
+    return {link.generation, link.width};
+}
+
+TEST(Nvml, GivesThePcieLinkOnlyUnderLoad)
+{
+    NEEDS(nvml);
+    EXPECT_EQ(link_of(sampled(nvml, "").telemetry.pcie), Link(5, 16));
+    telemetry found = sampled(nvml, "pcie_generation=3 pcie_width=8").telemetry;
+    EXPECT_EQ(link_of(found.pcie), Link(3, 8));
+    EXPECT_EQ(link_of(found.pcie_supported), Link(5, 16));
+    EXPECT_EQ(link_of(in_child(nvml, "", second_card, telemetry_stop).telemetry.pcie), Link(0, 0));
+}
+
+TEST(Nvml, TellsOfAnOlderCardsPendingPages)
+{
+    NEEDS(nvml);
+    EXPECT_TRUE(sampled(nvml, "retires_pages=1 repair=pending").telemetry.condition.repair_pending);
+    gpu_condition sound = sampled(nvml, "retires_pages=1").telemetry.condition;
+    EXPECT_TRUE(sound.has_repairs && !sound.repair_pending && !sound.repair_failed);
+}
+
+TEST(Nvml, OfAHealthyH100ShowsNoFault)
+{
+    NEEDS(h100);
+    for (const char *load : {"", "idle=1"}) {
+        telemetry found = sampled(h100, load).telemetry;
+        EXPECT_NEAR(found.mean_watts, *load ? 125.112 : 504.577, 1e-9);
+        EXPECT_STREQ(found.lost, "");
+        EXPECT_TRUE(found.has_ecc && found.has_throttle_reasons && found.condition.has_repairs);
+        EXPECT_FALSE(found.throttle_reasons || found.ecc_uncorrected_since_load || found.ecc_corrected);
+        EXPECT_FALSE(found.condition.repair_failed || found.condition.repair_pending ||
+                     found.condition.has_links);
+        EXPECT_EQ(link_of(found.pcie), Link(5, 16));
+        EXPECT_EQ(link_of(found.pcie_supported), Link(5, 16));
+    }
+}
+
+TEST(AmdSmi, OfAnUnknownVersionGivesNoMetrics)
+{
+    NEEDS(amd_smi);
+    telemetry found = four_seconds(amd_smi, "version=99 throttle=thermal").telemetry;
+    EXPECT_FALSE(found.has_throttle_reasons);
+    EXPECT_EQ(found.core_mhz, 0);
+    EXPECT_NEAR(found.mean_watts, 200, 0.01);
+}
+
+TEST(RocmSmi, GivesThePcieLinkBetweenTheCardsOwnSwitchAndItsSlot)
+{
+    NEEDS(rocm_smi);
+    Folder root;
+    std::string folder = "sys/devices/pci0000:00";
+    const auto add_below = [&](const char *name, const char *vendor, const Link &most, const Link &now) {
+        const std::string speeds[] = {"Unknown",       "2.5 GT/s PCIe",  "5.0 GT/s PCIe",
+                                      "8.0 GT/s PCIe", "16.0 GT/s PCIe", "32.0 GT/s PCIe"};
+        folder += std::string("/") + name;
+        std::filesystem::create_directories(root.path + "/" + folder);
+        root.write(folder + "/vendor", vendor);
+        for (const auto &[prefix, link] : {std::pair{"/max", most}, {"/current", now}}) {
+            root.write(folder + prefix + "_link_speed", speeds[link.first]);
+            root.write(folder + prefix + "_link_width", std::to_string(link.second));
+        }
+    };
+    add_below("slot", "0x1022", {4, 32}, {2, 8});
+    const std::string slot = folder;
+    add_below("upstream", "0x1002", {5, 16}, {2, 8});
+    add_below("downstream", "0x1002", {5, 16}, {5, 16});
+    add_below("gpu", "0x1002", {5, 16}, {5, 16});
+    std::filesystem::create_directories(root.path + "/sys/bus/pci/devices");
+    std::filesystem::create_symlink(root.path + "/" + folder,
+                                    root.path + "/sys/bus/pci/devices/" + second_card);
+    const auto look = [] {
+        telemetry_start(60, 60);
+        return telemetry_stop();
+    };
+    telemetry found = in_child(rocm_smi, "", "eeee:02:00.1", look, root.path).telemetry;
+    EXPECT_EQ(link_of(found.pcie), Link(2, 8));
+    EXPECT_EQ(link_of(found.pcie_supported), Link(4, 16));
+    root.write(slot + "/max_link_speed", "Unknown");
+    EXPECT_EQ(link_of(in_child(rocm_smi, "", second_card, look, root.path).telemetry.pcie_supported),
+              Link(0, 0));
 }
 
 TEST(Nvml, DoesWithoutTheFunctionsThatAnOldDriverLacks)
@@ -199,6 +337,22 @@ TEST(Nvml, ThatHangsIsGivenUp)
         return telemetry_stop();
     });
     EXPECT_STREQ(rank.telemetry.missing, "the device's driver stopped answering questions");
+}
+
+TEST(Nvml, ThatHangsPartWayKeepsTheErrorsUntilThen)
+{
+    NEEDS(nvml);
+    rank_result rank = in_child(nvml, "hangs_after=3 ecc_uncorrected=3", second_card, [] {
+        auto looks =
+            reinterpret_cast<int (*)()>(dlsym(dlopen(nvml.path().c_str(), RTLD_NOW), "stand_in_looks"));
+        telemetry_start(0.001, 0.05);
+        for (int tries = 0; looks() < 3 && tries < 10000; tries++)
+            clock_sleep(0.001);
+        return telemetry_stop();
+    });
+    EXPECT_STREQ(rank.telemetry.lost, "the device's driver stopped answering questions");
+    EXPECT_EQ(rank.telemetry.ecc_uncorrected, 3);
+    EXPECT_EQ(rank.telemetry.mean_watts, 0);
 }
 
 TEST(Nvml, ThatCrashesReachesTheHandlerOfACheck)
@@ -382,11 +536,14 @@ TEST(RealRun, ReportsItsEnergyAndWhatTheCardsSay)
         GTEST_SKIP() << "needs MPI";
     Folder folder;
     std::string program = TEST_BIN "/rochpcg-emulated 16 16 16 0 --backend=gpu --tol=0.1 --no-net";
-    Outcome outcome =
-        folder.run("export ROCHPCG_EMULATOR_DEVICES=2 SLURM_JOB_ID=4711 LD_LIBRARY_PATH=" TEST_BIN
-                   "/stand-ins/nvml:$LD_LIBRARY_PATH; " +
-                   launch_pair("env STAND_IN=no_counter=1 " + program,
-                               "env STAND_IN=no_counter=1,throttle=thermal,ecc_uncorrected=3 " + program));
+    Outcome outcome = folder.run(
+        "export ROCHPCG_EMULATOR_DEVICES=2 SLURM_JOB_ID=4711 LD_LIBRARY_PATH=" TEST_BIN
+        "/stand-ins/nvml:$LD_LIBRARY_PATH; " +
+        launch_pair(
+            "env STAND_IN=no_counter=1 " + program,
+            "env "
+            "STAND_IN=no_counter=1,throttle=thermal,ecc_uncorrected=3,repair=pending,links=12,pcie_width=8 " +
+                program));
     ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
     Json result = folder.result(), hpcg = result["hpcg"], second = result["ranks"].items()[1];
     EXPECT_NEAR(hpcg["mean_watts"].number(), 314, 1e-9);
@@ -398,6 +555,13 @@ TEST(RealRun, ReportsItsEnergyAndWhatTheCardsSay)
     EXPECT_EQ(second["device_uuid"].text().substr(38), "02");
     EXPECT_EQ(second["telemetry"]["throttle_reasons"].items().at(0).text(), "thermal");
     EXPECT_EQ(second["telemetry"]["ecc_uncorrected"].number(), 3);
+    EXPECT_EQ(second["telemetry"]["ecc_uncorrected_since_load"].number(), 3);
+    EXPECT_EQ(second["telemetry"]["ecc_corrected_per_second"].number(), 0);
+    EXPECT_TRUE(second["telemetry"]["repair_pending"].boolean());
+    EXPECT_FALSE(second["telemetry"]["repair_failed"].boolean() || second["telemetry"].has("lost"));
+    EXPECT_EQ(second["telemetry"]["live_links"].number(), 12);
+    EXPECT_EQ(second["telemetry"]["pcie"]["width"].number(), 8);
+    EXPECT_EQ(second["telemetry"]["pcie_supported"]["width"].number(), 16);
     Json first_finding = result["findings"].items().at(0);
     EXPECT_EQ(first_finding["kind"].text(), "ecc_errors");
     EXPECT_EQ(first_finding["hosts"].items().at(0).text(), second["host"].text());
