@@ -33,9 +33,9 @@ rm -f "$results/bad-hosts.txt"
     --bad-hosts="$results/bad-hosts.txt" --prometheus="$results/rochpcg.prom"
 status=$?
 
-# A bad node would set the pace of the whole job.
+# A bad node would set the pace of the whole job. Some counts of nodes, such as 241, have no legal process grid.
 if ((status == 0)); then
-    "${launch[@]}" --kill-on-bad-exit=1 rochpcg "${run_options[@]}" --out="$results/run"
+    "${launch[@]}" --kill-on-bad-exit=1 rochpcg --allow-idle "${run_options[@]}" --out="$results/run"
     status=$?
 fi
 

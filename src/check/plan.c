@@ -121,8 +121,8 @@ static int lay_out_node_jobs(struct check_plan *plan)
 {
     struct geometry *geometry = &plan->job_geometry;
     *geometry = plan->run.plan.geometry;
-    if (plan->run.described_nodes > 0) {
-        plan->hosts = plan->run.described_nodes;
+    if (plan->run.is_described) {
+        plan->hosts = plan->run.nodes;
         process_grid_default(plan->run.job.ranks_per_node, geometry->grid);
         geometry->rank = sizing_peak_range(plan->run.plan.backend, geometry).fullest_rank;
         return plan->run.job.ranks_per_node;

@@ -31,8 +31,7 @@ static void print_limits(FILE *out, const struct check_plan *plan)
     const struct check_limits *limits = &request->limits;
     const struct planned_run *run = &plan->run;
     fprintf(out, "  Held against  HPCG's checks%s", run->job.ranks > 1 ? "; its peers" : "");
-    if (run->described_nodes > 0 ? run->plan.backend->list_devices != NULL
-                                 : run->resources.info.promised_gbs > 0)
+    if (run->is_described ? run->plan.backend->list_devices != NULL : run->resources.info.promised_gbs > 0)
         fputs("; a GPU's promised bandwidth", out);
     if (limits->least_gflops > 0)
         fprintf(out, "; %g GFLOP/s", limits->least_gflops);
@@ -48,7 +47,7 @@ static void print_plan(FILE *out, const struct check_plan *plan)
     const struct planned_run *run = &plan->run;
     const int *size = run->plan.geometry.local;
     fprintf(out, "Plan\n  Job           %d rank%s on %d node%s%s\n", run->job.ranks, plural(run->job.ranks),
-            plan->hosts, plural(plan->hosts), run->described_nodes > 0 ? ", as described" : "");
+            plan->hosts, plural(plan->hosts), run->is_described ? ", as described" : "");
     fprintf(out, "  Local size    %d x %d x %d (%s)\n", size[0], size[1], size[2], plan->size_source);
     fprintf(out, "  Back end      %s (%s)\n", run->plan.backend->name, run->resources.choice.reason.text);
     fprintf(out, "  Memory        %.3f GB per rank predicted, of %.3f GB\n", 1e-9 * run->plan.bytes_per_rank,
@@ -73,7 +72,7 @@ void check_plan_announce(const struct check_plan *plan)
         fflush(stdout);
         warnings_print(&plan->run.warnings);
     }
-    if (plan->run.described_nodes == 0)
+    if (!plan->run.is_described)
         resources_print_placement(&plan->run.resources);
 }
 

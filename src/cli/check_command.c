@@ -122,8 +122,8 @@ static int run(const void *context)
 static int start(const struct command_line *line)
 {
     struct check_options options = check_options_read(line);
-    if (options.request.plan.described.ranks > 0 && launch_task_count() <= 1)
-        return line->is_refused ? comm_fail(EXIT_CODE_BAD_INPUT, &line->refusal) : run(&options);
+    if (options.request.plan.described.ranks > 0)
+        return launch_described(line, run, &options);
     return launch_survey(line, options.request.stall_limit_seconds, run, &options);
 }
 

@@ -134,9 +134,12 @@ static void claim_gpu(const struct command_line *line, double stall_limit_second
     fault_set_handler(usual_handler);
 }
 
-long launch_task_count(void)
+int launch_described(const struct command_line *line, int (*command)(const void *options),
+                     const void *options)
 {
-    return launch_from_environment().tasks;
+    if (launch_from_environment().task > 0)
+        return EXIT_CODE_OK;
+    return line->is_refused ? comm_fail(EXIT_CODE_BAD_INPUT, &line->refusal) : command(options);
 }
 
 /* False if several tasks were started and MPI sees one: each would run the whole benchmark by itself. */

@@ -22,8 +22,11 @@ struct launch_options {
 /* The command must have both tables, --out and --json. The result points into the line. */
 struct launch_options launch_options_read(const struct command_line *line);
 
-/* As the launcher says; 1 without one. */
-long launch_task_count(void);
+/* Runs the dry run of a described job, without MPI, which cannot start at all on some login nodes. A shell in
+   an allocation has a launcher's variables too, so they are no mistake here: the first task plans, and any
+   other ends. */
+int launch_described(const struct command_line *line, int (*command)(const void *options),
+                     const void *options);
 
 /* Claims a GPU, starts MPI, checks that every rank accepted its line and that their options agree, and runs
    the command under the watchdog and any profile or trace. Returns the exit code. */

@@ -5,6 +5,7 @@
 #include "job/transport_setup.h"
 #include "job/watchdog.h"
 #include "probes/network/plan.h"
+#include "problem/rank_order.h"
 
 #include <string.h>
 
@@ -112,7 +113,11 @@ static int run_on_device(const struct net_options *options, const struct resourc
     }
     resources_print_placement(resources);
 
+    struct layout layout = layout_find();
+    rank_order_choose(&net.session.settings.geometry, &layout);
+    layout_destroy(&layout);
     measure_parts(&net, seconds);
+    rank_order_free(&net.session.settings.geometry);
     results_lock();
     bool written = comm_rank() > 0 || net_report_finish(&net.session.report, &net.files, &why);
     emergency_save_set(NULL, NULL);
@@ -180,20 +185,6 @@ static bool ranks_agree_on_parts(const double seconds[PART_COUNT], struct messag
                       why);
 }
 
-static bool find_resources(const struct net_options *options, struct resources *resources,
-                           struct warnings *warnings, struct message *why)
-{
-    const struct plan_options *plan = &options->plan;
-    if (plan->described.ranks == 0)
-        return resources_find(&options->launch.device, resources, warnings, why);
-    if (comm_size() > 1) {
-        message_set(why, "a dry run for a described job needs no launcher: run it without one");
-        return false;
-    }
-    return resources_describe(&options->launch.device, plan->described.ranks_per_node, plan->device_bytes,
-                              resources, why);
-}
-
 static int run(const void *context)
 {
     const struct net_options *options = context;
@@ -202,7 +193,8 @@ static int run(const void *context)
     struct warnings warnings = *options->launch.warnings;
     struct message why = options->conflict;
     if (!comm_agree(!options->has_conflict && net_options_choose_parts(options, seconds, &why), &why) ||
-        !ranks_agree_on_parts(seconds, &why) || !find_resources(options, &resources, &warnings, &why))
+        !ranks_agree_on_parts(seconds, &why) ||
+        !plan_find_resources(&options->plan, &options->launch.device, &resources, &warnings, &why))
         return comm_fail(EXIT_CODE_BAD_INPUT, &why);
     if (options->plan.dry_run)
         return run_dry(options, &resources, &warnings, seconds);
@@ -217,8 +209,8 @@ static int run(const void *context)
 static int start(const struct command_line *line)
 {
     struct net_options options = net_options_read(line);
-    if (options.plan.described.ranks > 0 && launch_task_count() <= 1) /* without MPI, as a run's dry run */
-        return line->is_refused ? comm_fail(EXIT_CODE_BAD_INPUT, &line->refusal) : run(&options);
+    if (options.plan.described.ranks > 0)
+        return launch_described(line, run, &options);
     return launch_run(line, options.launch.stall_limit_seconds, run, &options);
 }
 

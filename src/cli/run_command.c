@@ -33,8 +33,7 @@ static int run_dry(const struct run_options *options, const struct planned_run *
     const char *json_path = options->launch.json_path;
     struct provenance provenance =
         resources_provenance(&planned->resources, options->launch.argc, options->launch.argv);
-    struct rank_result *ranks =
-        planned->described_nodes > 0 ? NULL : gather_ranks(planned, &(struct result){0});
+    struct rank_result *ranks = planned->is_described ? NULL : gather_ranks(planned, &(struct result){0});
     struct run run = {.record = {.provenance = &provenance, .rank_count = planned->job.ranks},
                       .plan = &planned->plan,
                       .ranks = ranks};
@@ -249,6 +248,23 @@ static int run_on_device(const struct run_options *options, const struct planned
     return exit_code;
 }
 
+static int run_planned(const struct run_options *options, struct planned_run *planned, struct survey *survey)
+{
+    if (planned->is_idle)
+        return EXIT_CODE_OK;
+    if (options->plan.dry_run)
+        return run_dry(options, planned);
+    if (planned->plan.solo)
+        return run_solo(options, planned, survey);
+    struct message why;
+    struct device *device = plan_open_device(planned, &why);
+    if (!device)
+        return comm_fail(EXIT_CODE_FAULT, &why);
+    int exit_code = run_on_device(options, planned, device);
+    planned->plan.backend->close(device);
+    return exit_code;
+}
+
 static int run(const void *context)
 {
     const struct run_options *options = context;
@@ -260,23 +276,10 @@ static int run(const void *context)
     struct device_request request = options->launch.device;
     if (options->plan.problem.solo && options->plan.described.ranks == 0)
         survey_look_for_gpu(&survey, &request, NULL);
-    if (!plan_run(&options->plan, &request, options->launch.warnings, &planned, &why))
-        return comm_fail(EXIT_CODE_BAD_INPUT, &why);
-    if (options->plan.dry_run)
-        return run_dry(options, &planned);
-    if (planned.plan.solo)
-        return run_solo(options, &planned, &survey);
-
-    struct device *device = resources_open(&planned.resources, &why);
-    if (!device)
-        return comm_fail(EXIT_CODE_FAULT, &why);
-    struct plan *plan = &planned.plan;
-    bool started = transport_start(&planned.transport, plan->backend, device, &plan->geometry,
-                                   plan->backend->predict_peak_bytes(&plan->geometry), &why);
-    plan->transport = planned.transport.kind;
-    plan->transport_note = planned.transport.note.text;
-    int exit_code = started ? run_on_device(options, &planned, device) : comm_fail(EXIT_CODE_FAULT, &why);
-    plan->backend->close(device);
+    int exit_code = plan_run(&options->plan, &request, options->launch.warnings, &planned, &why)
+                        ? run_planned(options, &planned, &survey)
+                        : comm_fail(EXIT_CODE_BAD_INPUT, &why);
+    plan_end(&planned);
     return exit_code;
 }
 
@@ -309,9 +312,8 @@ int launch_survey(const struct command_line *line, double stall_limit_seconds,
 static int start(const struct command_line *line)
 {
     struct run_options options = run_options_read(line);
-    /* A described job does without MPI, which cannot start at all on some login nodes. */
-    if (options.plan.described.ranks > 0 && launch_task_count() <= 1)
-        return line->is_refused ? comm_fail(EXIT_CODE_BAD_INPUT, &line->refusal) : run(&options);
+    if (options.plan.described.ranks > 0)
+        return launch_described(line, run, &options);
     if (options.plan.problem.solo)
         return launch_survey(line, options.launch.stall_limit_seconds, run, &options);
     return launch_run(line, options.launch.stall_limit_seconds, run, &options);

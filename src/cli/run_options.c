@@ -31,6 +31,7 @@ static const struct option_spec grid_options[] = {
      .max = MAX_RANKS},
     {"--zl", OPTION_INTEGER, "N", "nz of those layers", .max = MAX_DAT_VALUE},
     {"--zu", OPTION_INTEGER, "N", "nz of the others", .max = MAX_DAT_VALUE},
+    {"--allow-idle", OPTION_FLAG, .help = "Use the most whole nodes that have a legal grid"},
     {0},
 };
 
@@ -62,8 +63,8 @@ const struct option_spec dry_run_option_table[] = {
     {"--ranks", OPTION_INTEGER, "N", "Plan for a job of N ranks, without a launcher", .min = 1,
      .max = MAX_RANKS},
     {"--ranks-per-node", OPTION_INTEGER, "N", "Its ranks on each node (default 1)", .min = 1, .max = 4096},
-    {"--device-memory", OPTION_BYTES, "SIZE", "Its memory per GPU, or per node on CPUs (64G, 80GB)",
-     .min = 1e6, .max = 1e15},
+    {"--device-memory", OPTION_BYTES, "SIZE",
+     "Its memory per GPU, or per node on CPUs (81559MiB, or a label's 80GB)", .min = 1e6, .max = 1e15},
     {0},
 };
 
@@ -118,6 +119,7 @@ static bool check_conflicts(const struct command_line *line, const struct backen
         {"--solo", "--npx", "each rank has a problem of its own"},
         {"--solo", "--npy", "each rank has a problem of its own"},
         {"--solo", "--npz", "each rank has a problem of its own"},
+        {"--solo", "--allow-idle", "each rank has a problem of its own"},
         {"--solo", "--pz", "each rank has a problem of its own"},
         {0},
     };
@@ -140,11 +142,21 @@ static struct job described_job(struct option_value ranks, struct option_value r
     return (struct job){(int)all, (int)fmin(all, per_node)};
 }
 
+/* By how much a size would be larger if its GB meant GiB. */
+static double doubt_of(struct option_value size)
+{
+    const struct option_spec binary = {"", OPTION_BINARY_BYTES, .max = INFINITY};
+    double bytes;
+    struct message unused;
+    return size.text && option_value_parse(&binary, size.text, &bytes, &unused) ? bytes / size.number - 1 : 0;
+}
+
 bool plan_options_read_dry_run(const struct command_line *line, struct plan_options *plan,
                                struct message *conflict)
 {
     plan->dry_run = option_given(line, "--dry-run");
     plan->device_bytes = option(line, "--device-memory").number;
+    plan->memory_doubt = doubt_of(option(line, "--device-memory"));
     struct option_value ranks = option(line, "--ranks"), ranks_per_node = option(line, "--ranks-per-node");
     if (plan->dry_run && (ranks.text || ranks_per_node.text || plan->device_bytes > 0))
         plan->described = described_job(ranks, ranks_per_node);
@@ -197,6 +209,7 @@ struct run_options run_options_read(const struct command_line *line)
         .runtime_seconds = option(line, "--rt").number,
         .dat_path = option(line, "--dat").text,
         .dat_is_operand = option(line, "--dat").from_operand,
+        .allows_idle = option_given(line, "--allow-idle"),
         .solo = option_given(line, "--solo"),
     };
     options.has_conflict =

@@ -1,4 +1,4 @@
-target_sources(rochpcg_core PRIVATE common.c lookout.c roll_call.c status.c)
+target_sources(rochpcg_core PRIVATE common.c layout.c lookout.c roll_call.c status.c)
 if(HPCG_MPI)
     target_sources(rochpcg_core PRIVATE collectives_mpi.c comm_mpi.c exchange_mpi.c)
 else()

@@ -52,7 +52,7 @@ static void allreduce(const void *values, void *results, int count, MPI_Datatype
 void comm_job_barrier(void)
 {
     status_begin_wait(AWAITED_COLLECTIVE);
-    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Barrier(comm_job_group());
     status_end_wait();
 }
 

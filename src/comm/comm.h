@@ -43,6 +43,12 @@ void comm_barrier(void);
 /* Of all the job's ranks, solo or not. */
 void comm_job_barrier(void);
 
+/* Until comm_rejoin, the ranks that are not idle are the whole job, numbered in their order without gaps. The
+   idle ones call comm_rejoin at once, and sleep in it. */
+void comm_leave_out(bool is_idle);
+void comm_rejoin(void);
+int comm_launched_rank(int rank); /* the launcher's number for a rank of the job; not collective */
+
 double comm_sum(double value);
 double comm_min(double value);
 double comm_max(double value); /* NaN if any rank's value is */
@@ -54,6 +60,9 @@ void comm_broadcast_from(int root, void *data, size_t bytes);
 void comm_gather(const void *record, size_t bytes, void *all);
 void comm_node_allgather(const void *record, size_t bytes, void *all);
 void *comm_gather_new(const void *record, size_t bytes); /* for memory_free; NULL but on rank 0 */
+
+/* For each rank, the lowest one on its host. */
+void comm_list_host_leaders(int *leaders);
 
 /* Copies the sender's data over rank 0's. Only those two need call it. */
 void comm_hand_to_first(int sender, void *data, size_t bytes);

@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "base/setting.h"
 #include "comm/mpi_group.h"
+#include "comm/status.h"
 #include "machine/system.h"
 
 #include <limits.h>
@@ -18,6 +19,7 @@
 
 /* MPICH's launcher drops the lines that it has not read when the abort arrives. */
 #define OUTPUT_SECONDS 0.2
+#define IDLE_POLL_SECONDS 0.01
 enum { ABORT_SECONDS = 5 };
 
 struct place {
@@ -26,6 +28,8 @@ struct place {
 };
 
 static struct place world = {.size = 1}, node = {.size = 1}, self;
+static struct place launched_world, launched_node; /* of size 0 unless ranks are left out */
+static bool is_node_idle;
 static const struct place *group = &world;
 static char host_name[MPI_MAX_PROCESSOR_NAME] = "this host";
 
@@ -129,6 +133,11 @@ MPI_Comm comm_group(void)
     return group->comm;
 }
 
+MPI_Comm comm_job_group(void)
+{
+    return world.comm;
+}
+
 MPI_Comm comm_node_group(void)
 {
     return node.comm;
@@ -174,6 +183,70 @@ void comm_set_by_host(bool by_host)
         host = place_in(same_name);
     }
     group = by_host ? &host : &world;
+}
+
+static struct place part_of(struct place whole, bool is_idle)
+{
+    MPI_Comm part;
+    MPI_Comm_split(whole.comm, is_idle, 0, &part);
+    return place_in(part);
+}
+
+void comm_leave_out(bool is_idle)
+{
+    if (comm_max(is_idle) == 0)
+        return;
+    launched_world = world;
+    launched_node = node;
+    world = part_of(launched_world, is_idle);
+    node = part_of(launched_node, is_idle);
+    is_node_idle = is_idle && node.size == launched_node.size;
+}
+
+/* MPI's own waits spin. A node that is all idle has not stalled; any other is judged by its working ranks. */
+void comm_rejoin(void)
+{
+    if (launched_world.size == 0)
+        return;
+    MPI_Request request;
+    MPI_Ibarrier(launched_world.comm, &request);
+    status_begin_wait(AWAITED_COLLECTIVE);
+    for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;) {
+        clock_sleep(IDLE_POLL_SECONDS);
+        node_status.own->steps += is_node_idle;
+    }
+    status_end_wait();
+    MPI_Comm_free(&world.comm);
+    MPI_Comm_free(&node.comm);
+    world = launched_world;
+    node = launched_node;
+    launched_world.size = 0;
+}
+
+int comm_launched_rank(int rank)
+{
+    if (launched_world.size == 0)
+        return rank;
+    MPI_Group part, whole;
+    MPI_Comm_group(world.comm, &part);
+    MPI_Comm_group(launched_world.comm, &whole);
+    int launched_rank;
+    MPI_Group_translate_ranks(part, 1, &rank, whole, &launched_rank);
+    MPI_Group_free(&part);
+    MPI_Group_free(&whole);
+    return launched_rank;
+}
+
+/* MPI connects what it takes for two nodes through the network, whatever their names. */
+void comm_list_host_leaders(int *leaders)
+{
+    MPI_Comm sharing_memory = comm_split_by_shared_memory(group->comm), host;
+    MPI_Comm_split(sharing_memory, (int)(mix_text(0, host_name) >> 33), 0, &host);
+    int leader = group->rank;
+    MPI_Bcast(&leader, 1, MPI_INT, 0, host);
+    MPI_Comm_free(&host);
+    MPI_Comm_free(&sharing_memory);
+    MPI_Allgather(&leader, 1, MPI_INT, leaders, 1, MPI_INT, group->comm);
 }
 
 const char *comm_library(void)

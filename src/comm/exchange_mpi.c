@@ -2,6 +2,7 @@
 
 #include "base/fault.h"
 #include "base/memory.h"
+#include "comm/comm.h"
 #include "comm/lookout.h"
 #include "comm/mpi_group.h"
 #include "comm/status.h"
@@ -120,7 +121,7 @@ static void record_request(const struct exchange *exchange, int request, bool co
     enum event_kind posted = is_send ? EVENT_SEND_POSTED : EVENT_RECEIVE_POSTED;
     enum event_kind completed = is_send ? EVENT_SEND_COMPLETE : EVENT_RECEIVE_COMPLETE;
     record_mpi(complete ? completed : posted,
-               (struct traced_message){peers->ranks[peer], TAG_HALO, request,
+               (struct traced_message){comm_launched_rank(peers->ranks[peer]), TAG_HALO, request,
                                        peers_share(peers, peer) * sizeof(double)});
 }
 

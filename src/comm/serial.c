@@ -72,6 +72,18 @@ void comm_barrier(void) {}
 
 void comm_job_barrier(void) {}
 
+void comm_leave_out(bool is_idle)
+{
+    (void)is_idle;
+}
+
+void comm_rejoin(void) {}
+
+int comm_launched_rank(int rank)
+{
+    return rank;
+}
+
 double comm_sum(double value)
 {
     return value;
@@ -105,6 +117,11 @@ void comm_gather(const void *record, size_t bytes, void *all)
 void comm_node_allgather(const void *record, size_t bytes, void *all)
 {
     memcpy(all, record, bytes);
+}
+
+void comm_list_host_leaders(int *leaders)
+{
+    leaders[0] = 0;
 }
 
 void comm_hand_to_first(int sender, void *data, size_t bytes)

@@ -32,6 +32,7 @@ struct peak_range sizing_peak_range(const struct backend *backend, const struct 
     int layers[] = {0, geometry->pz / 2, (geometry->pz + grid[2]) / 2, grid[2] - 1};
     struct peak_range range = {INFINITY, 0, 0};
     struct geometry sample = *geometry;
+    sample.order = NULL;
     for (size_t i = 0; i < sizeof layers / sizeof *layers; i++) {
         sample.rank = layers[i] * grid[0] * grid[1];
         range.least_bytes = fmin(range.least_bytes, peak_bytes(backend, &sample));
@@ -39,7 +40,7 @@ struct peak_range sizing_peak_range(const struct backend *backend, const struct 
         double bytes = peak_bytes(backend, &sample);
         if (bytes > range.most_bytes) {
             range.most_bytes = bytes;
-            range.fullest_rank = sample.rank;
+            range.fullest_rank = geometry->order ? geometry->order->rank_at[sample.rank] : sample.rank;
         }
     }
     return range;
@@ -67,6 +68,7 @@ static int end_of_alike(const struct geometry *geometry, int axis, int first)
 double sizing_mean_data_bytes(const struct plan *plan)
 {
     struct plan sample = *plan;
+    sample.geometry.order = NULL;
     const int *grid = plan->geometry.grid;
     double bytes = 0;
     for (int z = 0, z_end; z < grid[2]; z = z_end) {

@@ -32,8 +32,19 @@ static void print_problem(FILE *out, const struct planned_run *planned)
                 "  Slabs         nz = %d on the first %d of %d layers of ranks, then %d (command line)\n",
                 geometry->zl, geometry->pz, geometry->grid[2], geometry->zu);
     print_triple(out, "Process grid", "np", geometry->grid, request->grid_sources);
-    fprintf(out, "  Global size   %lld x %lld x %lld\n", (long long)box->global_nx, (long long)box->global_ny,
-            (long long)box->global_nz);
+    if (plan->idle_ranks > 0)
+        fprintf(
+            out,
+            "  Idle          %d of %d ranks, since only %d on %d node%s have a legal grid (--allow-idle)\n",
+            plan->idle_ranks, plan->idle_ranks + planned->job.ranks, planned->job.ranks, planned->nodes,
+            plural(planned->nodes));
+    if (planned->nodes > 1 && !plan->solo)
+        fprintf(out, "  Halo          %.1f%% of it leaves a node", 100 * plan->halo_share);
+    if (geometry->order)
+        fprintf(out, ", with a block of the grid on each node (%.1f%% in rank order)",
+                100 * planned->unordered_halo_share);
+    fprintf(out, "%s  Global size   %lld x %lld x %lld\n", planned->nodes > 1 && !plan->solo ? "\n" : "",
+            (long long)box->global_nx, (long long)box->global_ny, (long long)box->global_nz);
     fprintf(out, "  Runtime       %.10g s%s (%s)\n", plan->runtime_seconds,
             plan->runtime_seconds > 0 ? "" : ", so one set", request->runtime_source.text);
 }
@@ -95,7 +106,7 @@ static void print_shortfalls(FILE *out, const struct planned_run *planned)
 
 static void print_described_job(FILE *out, const struct planned_run *planned)
 {
-    int ranks = planned->job.ranks, nodes = planned->described_nodes;
+    int ranks = planned->job.ranks, nodes = planned->nodes;
     fprintf(out, "  Placement     as described: %d rank%s on %d node%s, %d per node, %s\n", ranks,
             plural(ranks), nodes, plural(nodes), planned->job.ranks_per_node,
             planned->plan.backend->list_devices ? "each with a GPU of its own"
@@ -109,6 +120,13 @@ static void print_memory(FILE *out, const struct planned_run *planned)
         fprintf(out, "%.3f GB per rank predicted, of %.3f GB; ", 1e-9 * planned->plan.bytes_per_rank,
                 1e-9 * planned->least_memory_bytes);
     fprintf(out, "%s of the job's memory at the peak\n", figure_percent_down(planned->peak_fraction).text);
+    if (planned->memory_doubt > 0)
+        fprintf(out,
+                "                A label's GB are often GiB, so HPCG's quarter is taken of %.1f%% more. For "
+                "the true\n"
+                "                figure, make a dry run on a compute node, and give its memory here in bytes "
+                "or MiB\n",
+                100 * planned->memory_doubt);
 }
 
 static void print_plan(FILE *out, const struct planned_run *planned)
@@ -117,7 +135,7 @@ static void print_plan(FILE *out, const struct planned_run *planned)
     fputs("Plan\n", out);
     print_problem(out, planned);
     print_method(out, planned);
-    if (planned->described_nodes > 0)
+    if (planned->is_described)
         print_described_job(out, planned);
     print_memory(out, planned);
     if (planned->plan.solo) {
@@ -140,6 +158,6 @@ void plan_announce(const struct planned_run *planned)
         fflush(stdout);
         warnings_print(&planned->warnings);
     }
-    if (planned->described_nodes == 0)
+    if (!planned->is_described)
         resources_print_placement(&planned->resources);
 }

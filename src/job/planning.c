@@ -1,6 +1,8 @@
 #include "job/planning.h"
 
+#include "base/memory.h"
 #include "probes/hpcg/result.h"
+#include "problem/rank_order.h"
 
 #include <limits.h>
 #include <math.h>
@@ -12,18 +14,25 @@ static const enum rules default_rules = RULES_STRICT;
 static const enum rules default_rules = RULES_VENDOR;
 #endif
 
-static bool find_resources(const struct plan_options *options, const struct device_request *device,
-                           struct planned_run *planned, struct message *why)
+struct layout plan_layout(struct job described)
 {
-    struct job job = options->described;
-    if (job.ranks == 0)
-        return resources_find(device, &planned->resources, &planned->warnings, why);
-    planned->described_nodes = (job.ranks + job.ranks_per_node - 1) / job.ranks_per_node;
-    if (comm_size() > 1)
-        return refuse(
-            why, "--ranks, --ranks-per-node and --device-memory describe a job: run that dry run without "
-                 "a launcher");
-    return resources_describe(device, job.ranks_per_node, options->device_bytes, &planned->resources, why);
+    if (described.ranks == 0)
+        return layout_find();
+    int *leaders = memory_allocate(described.ranks, sizeof *leaders);
+    for (int rank = 0; rank < described.ranks; rank++)
+        leaders[rank] = rank - rank % described.ranks_per_node;
+    struct layout layout = layout_create(leaders, described.ranks);
+    memory_free(leaders);
+    return layout;
+}
+
+bool plan_find_resources(const struct plan_options *options, const struct device_request *device,
+                         struct resources *resources, struct warnings *warnings, struct message *why)
+{
+    if (options->described.ranks == 0)
+        return resources_find(device, resources, warnings, why);
+    return resources_describe(device, options->described.ranks_per_node, options->device_bytes, resources,
+                              why);
 }
 
 /* A CPU run where a GPU run was meant would waste the allocation. */
@@ -79,15 +88,15 @@ static bool check_fit(const struct planned_run *planned, const struct backend *b
 {
     struct geometry geometry = planned->plan.geometry;
     struct room room = {comm_rank(), memory_name, available_bytes, comm_min(available_bytes)};
-    if (planned->described_nodes > 0)
+    if (planned->is_described)
         room.rank = geometry.rank = sizing_peak_range(backend, &geometry).fullest_rank;
     return comm_agree(sizing_check(backend, &geometry, room, why), why);
 }
 
 static double predict_data_fraction(const struct planned_run *planned, const struct plan *plan)
 {
-    double bytes = planned->described_nodes > 0 ? sizing_mean_data_bytes(plan) : sizing_data_bytes(plan);
-    return comm_sum(bytes) / comm_sum(plan->memory_bytes);
+    double bytes = planned->is_described ? sizing_mean_data_bytes(plan) : sizing_data_bytes(plan);
+    return comm_sum(bytes) / comm_sum(plan->memory_bytes) / (1 + planned->memory_doubt);
 }
 
 /* --mem is a share of the peak, but whoever asks for a quarter or more means HPCG's quarter too. */
@@ -147,6 +156,23 @@ static void excuse_ranks_short_of_memory(double fraction, struct planned_run *pl
     *own = greatest;
 }
 
+/* The ranks of a mixed job keep their order, by which the user deals out the slabs. */
+static void order_ranks(struct planned_run *planned)
+{
+    struct plan *plan = &planned->plan;
+    if (plan->solo) {
+        planned->nodes = (planned->job.ranks + planned->job.ranks_per_node - 1) / planned->job.ranks_per_node;
+        return;
+    }
+    struct layout layout = plan_layout(planned->is_described ? planned->job : (struct job){0});
+    planned->nodes = layout.hosts;
+    planned->unordered_halo_share = halo_share_between_hosts(&plan->geometry, &layout);
+    if (!plan->backends_differ)
+        rank_order_choose(&plan->geometry, &layout);
+    plan->halo_share = halo_share_between_hosts(&plan->geometry, &layout);
+    layout_destroy(&layout);
+}
+
 static bool check_fits(const struct planned_run *planned, struct message *why)
 {
     const struct plan *plan = &planned->plan;
@@ -167,7 +193,7 @@ static void predict(struct planned_run *planned)
     struct plan *plan = &planned->plan, slowest = *plan;
     double bytes = plan->backend->predict_peak_bytes(&plan->geometry);
     plan->bytes_per_rank = comm_max(bytes);
-    if (planned->described_nodes > 0) {
+    if (planned->is_described) {
         struct peak_range peaks = sizing_peak_range(plan->backend, &plan->geometry);
         bytes = peaks.least_bytes;
         plan->bytes_per_rank = peaks.most_bytes;
@@ -224,25 +250,53 @@ static void warn_of_shared_depths(struct planned_run *planned)
             geometry->pz * geometry->grid[0] * geometry->grid[1], kinds[0].ranks, kinds[0].name);
 }
 
-bool plan_run(const struct plan_options *options, const struct device_request *device,
-              const struct warnings *warnings, struct planned_run *planned, struct message *why)
+static void begin_plan(const struct plan_options *options, struct planned_run *planned)
 {
-    *planned = (struct planned_run){.warnings = *warnings, .job = options->described};
-    if (planned->job.ranks == 0)
+    *planned = (struct planned_run){.job = options->described,
+                                    .is_described = options->described.ranks > 0,
+                                    .memory_doubt = options->memory_doubt};
+    if (!planned->is_described)
         planned->job = (struct job){comm_size(), (int)comm_max(comm_node_size())};
-    struct request *request = &planned->request;
-    if (!request_obtain(&options->problem, planned->job, request, &planned->warnings, why) ||
-        !find_resources(options, device, planned, why))
-        return false;
+}
 
+/* All but the first `ranks`, taken node by node. */
+static void leave_out_ranks(const struct layout *layout, int ranks, struct planned_run *planned)
+{
+    planned->plan.idle_ranks = layout->ranks - ranks;
+    planned->job = (struct job){ranks, ranks < layout->lanes ? ranks : layout->lanes};
+    if (planned->is_described)
+        return;
+    planned->is_idle = !layout_is_among_first(layout, comm_rank(), ranks);
+    comm_leave_out(planned->is_idle);
+}
+
+static void leave_out_unusable_ranks(const struct plan_options *options, struct planned_run *planned)
+{
+    struct layout layout = plan_layout(options->described);
+    int ranks = request_usable_ranks(&planned->request, &layout);
+    leave_out_ranks(&layout, ranks, planned);
+    if (ranks < layout.ranks && layout.members[ranks] < ranks)
+        message_set(warning(&planned->warnings),
+                    "the idle ranks lie between the others, which are numbered here without gaps");
+    layout_destroy(&layout);
+}
+
+static bool plan_on_resources(const struct plan_options *options, const struct device_request *device,
+                              struct planned_run *planned, struct message *why)
+{
+    const struct request *request = &planned->request;
     planned->plan = (struct plan){.geometry = request->geometry,
+                                  .idle_ranks = planned->plan.idle_ranks,
                                   .runtime_seconds = request->runtime_seconds,
                                   .solo = options->problem.solo};
     choose_method(options, planned);
     if (planned->plan.solo && !options->dry_run)
         excuse_ranks_short_of_memory(request->memory_fraction, planned);
     if (!comm_agree(check_missing_gpu(options->dry_run, planned, why), why) ||
-        !choose_size(request->memory_fraction, planned, why) || !check_fits(planned, why) ||
+        !choose_size(request->memory_fraction, planned, why))
+        return false;
+    order_ranks(planned);
+    if (!check_fits(planned, why) ||
         !transport_plan(device->transport, &planned->resources, planned->job.ranks > 1 && !planned->plan.solo,
                         &planned->transport, why))
         return false;
@@ -251,4 +305,39 @@ bool plan_run(const struct plan_options *options, const struct device_request *d
     list_backends(planned);
     warn_of_shared_depths(planned);
     return true;
+}
+
+bool plan_run(const struct plan_options *options, const struct device_request *device,
+              const struct warnings *warnings, struct planned_run *planned, struct message *why)
+{
+    begin_plan(options, planned);
+    planned->warnings = *warnings;
+    if (!request_read(&options->problem, &planned->request, &planned->warnings, why))
+        return false;
+    if (options->problem.allows_idle)
+        leave_out_unusable_ranks(options, planned);
+    return planned->is_idle ||
+           (request_complete(&options->problem, planned->job, &planned->request, &planned->warnings, why) &&
+            plan_find_resources(options, device, &planned->resources, &planned->warnings, why) &&
+            plan_on_resources(options, device, planned, why));
+}
+
+struct device *plan_open_device(struct planned_run *planned, struct message *why)
+{
+    struct plan *plan = &planned->plan;
+    struct device *device = resources_open(&planned->resources, why);
+    if (device && !transport_start(&planned->transport, plan->backend, device, &plan->geometry,
+                                   plan->backend->predict_peak_bytes(&plan->geometry), why)) {
+        plan->backend->close(device);
+        return NULL;
+    }
+    plan->transport = planned->transport.kind;
+    plan->transport_note = planned->transport.note.text;
+    return device;
+}
+
+void plan_end(struct planned_run *planned)
+{
+    comm_rejoin();
+    rank_order_free(&planned->plan.geometry);
 }

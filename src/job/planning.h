@@ -13,6 +13,7 @@ struct plan_options {
     double tolerance;
     struct job described; /* a dry run's job for another machine; 0 ranks for the one that was launched */
     double device_bytes;  /* of that machine, or 0 */
+    double memory_doubt;  /* the share by which that may fall short, since a label's GB are often GiB */
 };
 
 /* The ranks that share a back end. */
@@ -29,22 +30,41 @@ struct planned_run {
     struct resources resources;
     struct warnings warnings;
     struct job job;
-    int described_nodes;                           /* 0 for a job that was launched */
-    struct box box;                                /* this rank's part of the global grid */
+    bool is_described; /* the job was not launched */
+    bool is_idle;      /* this rank has no plan, and goes straight to plan_end */
+    int nodes;
+    double unordered_halo_share; /* what plan.halo_share would be in the order of the ranks */
+    struct box box;              /* this rank's part of the global grid */
     struct planned_backend backends[MAX_BACKENDS]; /* in the order of their first ranks */
     int backend_count;
     const char *rules_reason;
     struct transport_setup transport;
     double least_memory_bytes; /* the smallest share of any rank */
     double peak_fraction;      /* of the devices' memory that the predicted peaks fill together */
+    double memory_doubt;       /* as in the options */
     bool is_size_raised;       /* above what --mem asks, to be official */
     struct forecast forecast;
 };
+
+/* The hosts of a described job, whose ranks fill them in turn. With 0 ranks, of the launched one: collective.
+ */
+struct layout plan_layout(struct job described);
+
+/* Likewise, of either. */
+bool plan_find_resources(const struct plan_options *options, const struct device_request *device,
+                         struct resources *resources, struct warnings *warnings, struct message *why);
 
 /* Adds to the warnings given. False on every rank, with the reason, if the input is bad or the problem does
    not fit. Collective. */
 bool plan_run(const struct plan_options *options, const struct device_request *device,
               const struct warnings *warnings, struct planned_run *planned, struct message *why);
+
+/* Opens the device and starts the transport. NULL on every rank, with the reason, if either fails. The caller
+   closes it through the back end. Collective. */
+struct device *plan_open_device(struct planned_run *planned, struct message *why);
+
+/* After plan_run, whether or not it succeeded. Idle ranks sleep here until the others come. Collective. */
+void plan_end(struct planned_run *planned);
 
 /* Rank 0 prints the plan, the placement and the warnings. Collective. In plan_text.c. */
 void plan_announce(const struct planned_run *planned);

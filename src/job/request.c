@@ -191,6 +191,8 @@ static void suggest_rank_counts(struct job job, struct message *why)
         message_append(why, ", which is %d or %d nodes of %d", fewer / step, more / step, step);
     else if (step > 1 && fewer + more > 0)
         message_append(why, ", which is %d nodes of %d", (fewer + more) / step, step);
+    if (fewer > 0)
+        message_append(why, ", or give --allow-idle");
 }
 
 /* The open sides take what the given ones leave, as evenly as possible and the larger first. */
@@ -207,7 +209,7 @@ static void fill_open_sides(int grid[3], int open_sides, int ranks_left)
         }
 }
 
-static bool complete_grid(int grid[3], struct job job, struct message *why)
+static bool complete_grid(int grid[3], int ranks, struct message *why)
 {
     int open_sides = 0;
     double given = 1;
@@ -215,25 +217,21 @@ static bool complete_grid(int grid[3], struct job job, struct message *why)
         open_sides += grid[i] == 0;
         given *= grid[i] > 0 ? grid[i] : 1;
     }
-    if (open_sides == 0 && given != job.ranks)
+    if (open_sides == 0 && given != ranks)
         return refuse(why, "the process grid %d x %d x %d holds %.0f ranks, not %d", grid[0], grid[1],
-                      grid[2], given, job.ranks);
-    if (given > job.ranks || job.ranks % (int)given != 0)
+                      grid[2], given, ranks);
+    if (given > ranks || ranks % (int)given != 0)
         return refuse(why, "the given sides of the process grid hold %.0f ranks, which does not divide %d",
-                      given, job.ranks);
+                      given, ranks);
     if (open_sides == 3)
-        process_grid_default(job.ranks, grid);
+        process_grid_default(ranks, grid);
     else
-        fill_open_sides(grid, open_sides, job.ranks / (int)given);
-    if (sides_keep_ratio(grid))
-        return true;
-    message_set(why,
-                "the process grid for %d ranks, %d x %d x %d, breaks the 1/8 ratio: no side may be over 8 "
-                "times another",
-                job.ranks, grid[0], grid[1], grid[2]);
-    if (open_sides == 3)
-        suggest_rank_counts(job, why);
-    return false;
+        fill_open_sides(grid, open_sides, ranks / (int)given);
+    return sides_keep_ratio(grid) ||
+           refuse(why,
+                  "the process grid for %d ranks, %d x %d x %d, breaks the 1/8 ratio: no side may be over 8 "
+                  "times another",
+                  ranks, grid[0], grid[1], grid[2]);
 }
 
 bool request_lay_out(struct request *request, struct job job, int rank, struct message *why)
@@ -242,11 +240,27 @@ bool request_lay_out(struct request *request, struct job job, int rank, struct m
     geometry->rank = rank;
     if (!check_size(request, why))
         return false;
-    if (!complete_grid(geometry->grid, job, why))
+    bool is_open = geometry->grid[0] + geometry->grid[1] + geometry->grid[2] == 0;
+    if (!complete_grid(geometry->grid, job.ranks, why)) {
+        if (is_open)
+            suggest_rank_counts(job, why);
         return blame(request, request->grid_line, why);
+    }
     return geometry->pz < geometry->grid[2] ||
            refuse(why, "--pz=%d must be less than npz, but the process grid is %d x %d x %d. Set --npz",
                   geometry->pz, geometry->grid[0], geometry->grid[1], geometry->grid[2]);
+}
+
+int request_usable_ranks(const struct request *request, const struct layout *layout)
+{
+    for (int count = layout->hosts > 1 ? layout->hosts : layout->ranks; count > 0; count--) {
+        int ranks = layout->hosts > 1 ? layout->starts[count] : count, grid[3];
+        struct message unused;
+        memcpy(grid, request->geometry.grid, sizeof grid);
+        if (complete_grid(grid, ranks, &unused) && request->geometry.pz < grid[2])
+            return ranks;
+    }
+    return layout->ranks;
 }
 
 int slab_depth(const struct geometry *geometry)
@@ -314,17 +328,22 @@ static bool check_same_size(const struct problem_options *options, const struct 
     return ok;
 }
 
-bool request_obtain(const struct problem_options *options, struct job job, struct request *request,
-                    struct warnings *warnings, struct message *why)
+bool request_read(const struct problem_options *options, struct request *request, struct warnings *warnings,
+                  struct message *why)
 {
     struct hpcg_dat dat = {0};
     if (!comm_agree(comm_rank() > 0 || read_input_file(options, &dat, warnings, why), why))
         return false;
     comm_broadcast(&dat, sizeof dat);
+    return comm_agree(request_merge(options, &dat, request, warnings, why), why) &&
+           comm_agree(check_same_runtime(request, why), why);
+}
+
+bool request_complete(const struct problem_options *options, struct job job, struct request *request,
+                      struct warnings *warnings, struct message *why)
+{
     if (options->solo)
         job = (struct job){1, 1};
-    return comm_agree(request_merge(options, &dat, request, warnings, why), why) &&
-           comm_agree(check_same_runtime(request, why), why) &&
-           comm_agree(request_lay_out(request, job, options->solo ? 0 : comm_rank(), why), why) &&
+    return comm_agree(request_lay_out(request, job, options->solo ? 0 : comm_rank(), why), why) &&
            comm_agree(check_same_size(options, &request->geometry, warnings, why), why);
 }

@@ -2,6 +2,7 @@
    local size and the process grid. A refusal names the nearest legal values. */
 #pragma once
 
+#include "comm/layout.h"
 #include "job/hpcg_dat.h"
 #include "problem/geometry.h"
 
@@ -19,7 +20,7 @@ struct problem_options {
     bool has_runtime;
     double runtime_seconds;
     const char *dat_path; /* or NULL */
-    bool dat_is_operand, solo;
+    bool dat_is_operand, solo, allows_idle;
 };
 
 struct job {
@@ -49,9 +50,17 @@ bool request_merge(const struct problem_options *options, const struct hpcg_dat 
 /* Checks the size, and completes and checks the grid. A pure function. */
 bool request_lay_out(struct request *request, struct job job, int rank, struct message *why);
 
-/* Both, after rank 0 has read the file. The ranks must come to the same problem. Collective. */
-bool request_obtain(const struct problem_options *options, struct job job, struct request *request,
-                    struct warnings *warnings, struct message *why);
+/* The ranks of the most hosts, taken in turn, that have a legal grid. On one host, the most ranks. All of
+   them if there is no such count. A pure function. */
+int request_usable_ranks(const struct request *request, const struct layout *layout);
+
+/* request_merge, after rank 0 has read the file. Collective. */
+bool request_read(const struct problem_options *options, struct request *request, struct warnings *warnings,
+                  struct message *why);
+
+/* request_lay_out, by which the ranks must come to the same problem. Collective. */
+bool request_complete(const struct problem_options *options, struct job job, struct request *request,
+                      struct warnings *warnings, struct message *why);
 
 /* Of the geometry's rank. Unlike geometry_box, it is safe for any size. */
 int slab_depth(const struct geometry *geometry);

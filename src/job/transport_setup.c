@@ -91,14 +91,14 @@ bool transport_plan(enum transport_request request, const struct resources *reso
 
 static int list_neighbours(const struct geometry *geometry, int ranks[MAX_NEIGHBOURS])
 {
-    const int *grid = geometry->grid;
-    int count = 0, x = geometry->rank % grid[0], y = geometry->rank / grid[0] % grid[1],
-        z = geometry->rank / grid[0] / grid[1];
-    for (int k = z - (z > 0); k <= z + 1 && k < grid[2]; k++)
-        for (int j = y - (y > 0); j <= y + 1 && j < grid[1]; j++)
-            for (int i = x - (x > 0); i <= x + 1 && i < grid[0]; i++)
-                if (i != x || j != y || k != z)
-                    ranks[count++] = i + grid[0] * (j + grid[1] * k);
+    int count = 0, own[3];
+    geometry_position(geometry, geometry->rank, own);
+    for (int i = 0; i < 27; i++) {
+        int rank = geometry_rank_at(geometry,
+                                    (int[]){own[0] + i % 3 - 1, own[1] + i / 3 % 3 - 1, own[2] + i / 9 - 1});
+        if (rank >= 0 && rank != geometry->rank)
+            ranks[count++] = rank;
+    }
     return count;
 }
 

@@ -15,11 +15,30 @@ static int64_t layer_start(const struct geometry *geometry, int64_t ipz)
     return lower_layers * geometry->zl + (ipz - lower_layers) * upper_depth(geometry);
 }
 
+void geometry_position(const struct geometry *geometry, int rank, int position[3])
+{
+    int place = geometry->order ? geometry->order->place_of[rank] : rank;
+    for (int axis = 0; axis < 3; place /= geometry->grid[axis++])
+        position[axis] = place % geometry->grid[axis];
+}
+
+int geometry_rank_at(const struct geometry *geometry, const int position[3])
+{
+    int place = 0;
+    for (int axis = 2; axis >= 0; axis--) {
+        if (position[axis] < 0 || position[axis] >= geometry->grid[axis])
+            return -1;
+        place = place * geometry->grid[axis] + position[axis];
+    }
+    return geometry->order ? geometry->order->rank_at[place] : place;
+}
+
 struct box geometry_box(const struct geometry *geometry)
 {
     const int *grid = geometry->grid, *local = geometry->local;
-    int64_t ipx = geometry->rank % grid[0], ipy = geometry->rank / grid[0] % grid[1];
-    int64_t ipz = geometry->rank / grid[0] / grid[1];
+    int position[3];
+    geometry_position(geometry, geometry->rank, position);
+    int64_t ipx = position[0], ipy = position[1], ipz = position[2];
     return (struct box){
         .nx = local[0],
         .ny = local[1],
@@ -51,7 +70,7 @@ int geometry_owner(const struct geometry *geometry, int64_t global_row)
     int64_t z = global_row / global_nx / global_ny, upper_start = layer_start(geometry, geometry->pz);
     int64_t ipz =
         z < upper_start ? z / geometry->zl : geometry->pz + (z - upper_start) / upper_depth(geometry);
-    return (int)(x / local[0] + grid[0] * (y / local[1] + grid[1] * ipz));
+    return geometry_rank_at(geometry, (int[]){(int)(x / local[0]), (int)(y / local[1]), (int)ipz});
 }
 
 int32_t geometry_local_row(const struct box *box, int64_t global_row)
@@ -73,6 +92,10 @@ int64_t geometry_global_nonzeros(const struct geometry *geometry)
     struct box box = geometry_box(geometry);
     return (3 * box.global_nx - 2) * (3 * box.global_ny - 2) * (3 * box.global_nz - 2);
 }
+
+const int grid_directions[DIRECTIONS][3] = {{1, 0, 0},  {0, 1, 0},  {0, 0, 1},  {1, 1, 0},  {1, -1, 0},
+                                            {1, 0, 1},  {1, 0, -1}, {0, 1, 1},  {0, 1, -1}, {1, 1, 1},
+                                            {1, 1, -1}, {1, -1, 1}, {1, -1, -1}};
 
 enum { MAX_PRIMES = 9, MAX_DIVISORS = 1600 }; /* of any 31-bit number */
 

@@ -64,6 +64,8 @@ static const struct column plan_columns[] = {
     {COLUMN(struct plan_row, pz), "pz", .is_condition = true, .presence = PRESENT_IF_NONZERO},
     {COLUMN(struct plan_row, zl), "zl", .is_condition = true, .presence = PRESENT_IF_NONZERO},
     {COLUMN(struct plan_row, zu), "zu", .is_condition = true, .presence = PRESENT_IF_NONZERO},
+    {COLUMN(struct plan_row, halo_share), "halo_share_between_nodes"},
+    {COLUMN(struct plan_row, idle_ranks), "idle_ranks", .presence = PRESENT_IF_NONZERO},
     {COLUMN(struct plan_row, runtime), "runtime"},
     {COLUMN(struct plan_row, tolerance), "tolerance", .presence = PRESENT_IF_KNOWN},
     {COLUMN(struct plan_row, solo), "solo", .presence = PRESENT_IF_NONZERO},

@@ -156,6 +156,8 @@ struct plan_row {
     int pz, zl, zu;   /* 0 without slabs */
     double runtime;   /* in seconds */
     double tolerance; /* NaN without --tol */
+    double halo_share;
+    int idle_ranks;
     bool solo, verify_on_host;
     const char *transport_note;
     int threads;

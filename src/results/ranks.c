@@ -25,6 +25,10 @@ static const struct column time_columns[] = {
 };
 const struct schema rank_time_schema = {SCHEMA(struct rank_result, time_columns), "ranks", SUBJECT_DEVICE};
 
+static const struct column position_columns[] = {{COLUMN(struct rank_result, position), "position"}};
+const struct schema rank_position_schema = {SCHEMA(struct rank_result, position_columns), "ranks",
+                                            SUBJECT_DEVICE};
+
 static bool tells_throttling(const void *row)
 {
     return ((const struct rank_result *)row)->telemetry.has_throttle_reasons;

@@ -9,6 +9,7 @@ struct rank_result {
     struct rank_info info;
     double compute_seconds, wait_seconds; /* together, its time in the timed sets */
     int32_t rows;
+    int position[3];        /* in the process grid */
     double surface_share;   /* its box's surface over its volume */
     double compute_slowing; /* see set_slowing */
     double slowing_error;
@@ -17,9 +18,9 @@ struct rank_result {
     struct telemetry telemetry;
 };
 
-/* Three tables share ranks[], in rank order. The first has rows of struct rank_info, and the others of struct
+/* Four tables share ranks[], in rank order. The first has rows of struct rank_info, and the others of struct
    rank_result. Only a run of all ranks together stores the times. */
-extern const struct schema rank_schema, rank_time_schema, rank_telemetry_schema;
+extern const struct schema rank_schema, rank_time_schema, rank_position_schema, rank_telemetry_schema;
 
 enum solo_end {
     SOLO_FINISHED,

@@ -43,7 +43,7 @@ double row_sum(const std::vector<Term> &terms, const Values &local, const Values
 ModelLevel empty_level(int nx, int ny, int nz)
 {
     ModelLevel level = {};
-    level.layout = {comm_rank(), {}, {nx, ny, nz}, 0, 0, 0};
+    level.layout = {comm_rank(), {}, {nx, ny, nz}, 0, 0, 0, nullptr};
     process_grid_default(comm_size(), level.layout.grid);
     level.diagonal.resize(static_cast<size_t>(nx) * ny * nz);
     level.terms.resize(level.diagonal.size());

@@ -281,6 +281,28 @@ TEST(Command, JudgesTheQuarterByTheDataThatTheReportShows)
     EXPECT_GE(share_shown("--mem=25%", 0), 0.25);
 }
 
+TEST(DescribedJob, IsPlannedInAShellThatHasALaunchersVariables)
+{
+    for (const char *command : {"16", "check", "net"})
+        EXPECT_HOLDS(
+            succeed("SLURM_STEP_NUM_TASKS=2 SLURM_PROCID=0 " + emulated + command + " --dry-run --ranks=64")
+                .out,
+            "64 ranks");
+}
+
+// An H100 that is sold as 80GB has 85.0e9 bytes.
+TEST(DescribedJob, IsOfficialOnTheCardWhoseLabelWasGiven)
+{
+    const Folder folder;
+    const std::string dry_run = emulated + "--backend=gpu --dry-run --ranks=8 --ranks-per-node=8 ";
+    EXPECT_HOLDS(succeed(dry_run + "--mem=25% --device-memory=80GB --json=plan.json", folder).out,
+                 "the true");
+    const std::string size = spelled(Json::load(folder.only("plan.json"))["plan"]["local"]);
+    const std::string out = succeed(dry_run + size + "--device-memory=85017493504").out;
+    EXPECT_GE(std::stod(out.substr(out.find("at least ") + 9)), 25) << out;
+    EXPECT_LACKS(out, "the true");
+}
+
 class TwoRanks : public testing::Test
 {
 protected:
@@ -297,7 +319,11 @@ TEST_F(TwoRanks, MustBeGivenTheSameValues)
                    {"rank 0 has --rt=5", "rank 1 has --rt=6"});
     expect_refusal(launch_pair(emulated + "16 16 16", emulated + "16 16 24"), {"conflicting sizes"});
     expect_refusal(launch_pair(emulated + "16", emulated + "16 --typo"), {"--typo"});
-    expect_refusal(launcher(2) + emulated + "16 --dry-run --ranks=4", {"without a launcher"});
+}
+
+TEST_F(TwoRanks, PlanADescribedJobOnce)
+{
+    EXPECT_EQ(occurrences(succeed(launcher(2) + emulated + "16 --dry-run --ranks=4").out, "Process grid"), 1);
 }
 
 TEST_F(TwoRanks, MustArriveAtTheSameDefaultRuntime)

@@ -36,7 +36,7 @@ TEST(Sizing, AShareIsFilledOnEveryRankAndByAtMostAFewPointsMore)
 {
     for (int gib = 1; gib <= 2048; gib += 1 + gib / 9) {
         double bytes = gib * 1073741824.0;
-        geometry laid = {0, {3, 3, 3}, {}, 0, 0, 0};
+        geometry laid = {0, {3, 3, 3}, {}, 0, 0, 0, nullptr};
         message why;
         ASSERT_TRUE(sizing_fill(modelled_backend(), 0.25, {bytes, bytes}, &laid, &why)) << why.text;
         peak_range peaks = sizing_peak_range(modelled_backend(), &laid);
@@ -51,7 +51,7 @@ TEST(Sizing, RefusalsNameTheLargestSizeThatFits)
 {
     message why;
     double bytes = 500.0 * 96 * 104 * 104;
-    geometry laid = {0, {1, 1, 1}, {96, 104, 104}, 0, 0, 0};
+    geometry laid = {0, {1, 1, 1}, {96, 104, 104}, 0, 0, 0, nullptr};
     EXPECT_TRUE(sizing_check(modelled_backend(), &laid, {0, "memory", bytes, bytes}, &why));
     EXPECT_FALSE(sizing_check(modelled_backend(), &laid, {0, "memory", bytes - 1, bytes - 1}, &why));
     EXPECT_HOLDS(why.text, "fits is 96 x 96 x 104");
@@ -60,7 +60,7 @@ TEST(Sizing, RefusalsNameTheLargestSizeThatFits)
     EXPECT_FALSE(sizing_fill(modelled_backend(), 0.9, {2 * bytes, bytes}, &laid, &why));
     EXPECT_HOLDS(why.text, "fits is 96 x 104 x 104");
 
-    laid = {0, {1, 1, 1}, {1 << 22, 1 << 21, 1 << 21}, 0, 0, 0}; // 2^64 rows
+    laid = {0, {1, 1, 1}, {1 << 22, 1 << 21, 1 << 21}, 0, 0, 0, nullptr}; // 2^64 rows
     EXPECT_FALSE(sizing_check(modelled_backend(), &laid, {0, "memory", 1e15, 1e15}, &why));
     EXPECT_HOLDS(why.text, "fits is 1256 x 1256 x 1264");
     EXPECT_FALSE(sizing_fill(modelled_backend(), 0.5, {1e15, 1e15}, &laid, &why));
@@ -69,7 +69,8 @@ TEST(Sizing, RefusalsNameTheLargestSizeThatFits)
 
 TEST(Forecast, KnowsWhatAnOfficialRunNeeds)
 {
-    plan official = model_plan(modelled_backend(), RULES_VENDOR, {0, {1, 1, 1}, {104, 104, 104}, 0, 0, 0});
+    plan official =
+        model_plan(modelled_backend(), RULES_VENDOR, {0, {1, 1, 1}, {104, 104, 104}, 0, 0, 0, nullptr});
     official.runtime_seconds = 1800;
     EXPECT_EQ(forecast_of(&official, 0.25, 1).shortfalls, 0U);
     EXPECT_EQ(forecast_of(&official, 0.2499, 1).shortfalls, SHORTFALL_MEMORY);
@@ -104,11 +105,11 @@ TEST(Sizing, PredictsJustUnderTheDataThatEachBackEndHolds)
     setenv("ROCHPCG_GPU_SCHEDULE", "colours", 1); // needs the least
     setenv("ROCHPCG_GPU_GRAPHS", "0", 1);
     for (const plan &planned :
-         {model_plan(cpu_backend(), RULES_VENDOR, {0, {1, 1, 1}, {64, 56, 48}, 0, 0, 0}),
-          model_plan(cpu_backend(), RULES_STRICT, {0, {1, 1, 1}, {128, 40, 24}, 0, 0, 0}),
-          model_plan(reference_backend(), RULES_STRICT, {0, {1, 1, 1}, {40, 32, 32}, 0, 0, 0}),
-          model_plan(gpu_backend(), RULES_VENDOR, {0, {1, 1, 1}, {32, 32, 24}, 0, 0, 0}),
-          model_plan(gpu_backend(), RULES_STRICT, {0, {1, 1, 1}, {128, 16, 16}, 0, 0, 0})}) {
+         {model_plan(cpu_backend(), RULES_VENDOR, {0, {1, 1, 1}, {64, 56, 48}, 0, 0, 0, nullptr}),
+          model_plan(cpu_backend(), RULES_STRICT, {0, {1, 1, 1}, {128, 40, 24}, 0, 0, 0, nullptr}),
+          model_plan(reference_backend(), RULES_STRICT, {0, {1, 1, 1}, {40, 32, 32}, 0, 0, 0, nullptr}),
+          model_plan(gpu_backend(), RULES_VENDOR, {0, {1, 1, 1}, {32, 32, 24}, 0, 0, 0, nullptr}),
+          model_plan(gpu_backend(), RULES_STRICT, {0, {1, 1, 1}, {128, 16, 16}, 0, 0, 0, nullptr})}) {
         const double ratio = sizing_data_bytes(&planned) / held_bytes(planned);
         EXPECT_LE(ratio, 1) << planned.backend->name << ' ' << rules_name(planned.rules);
         EXPECT_GE(ratio, 0.95) << planned.backend->name << ' ' << rules_name(planned.rules);
@@ -119,9 +120,9 @@ TEST(Sizing, PredictsJustUnderTheDataThatEachBackEndHolds)
 
 TEST(Sizing, ADescribedJobsDataAreTheMeanOverAllItsRanks)
 {
-    for (const geometry &laid :
-         {geometry{0, {1, 2, 3}, {32, 24, 16}, 0, 0, 0}, geometry{0, {5, 4, 6}, {32, 24, 64}, 1, 64, 16},
-          geometry{0, {3, 1, 7}, {32, 24, 16}, 4, 16, 48}}) {
+    for (const geometry &laid : {geometry{0, {1, 2, 3}, {32, 24, 16}, 0, 0, 0, nullptr},
+                                 geometry{0, {5, 4, 6}, {32, 24, 64}, 1, 64, 16, nullptr},
+                                 geometry{0, {3, 1, 7}, {32, 24, 16}, 4, 16, 48, nullptr}}) {
         plan planned = model_plan(cpu_backend(), RULES_VENDOR, laid);
         const double mean = sizing_mean_data_bytes(&planned);
         const int ranks = laid.grid[0] * laid.grid[1] * laid.grid[2];

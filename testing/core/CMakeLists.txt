@@ -25,3 +25,7 @@ if(HPCG_MPI)
     target_link_libraries(nccl_misuse PRIVATE hip_emulator rochpcg_settings rochpcg_dependencies)
     add_dependencies(transports_test nccl_misuse)
 endif()
+
+add_suite(rank_order_test SOURCES rank_order_test.cpp)
+target_link_libraries(rank_order_test PRIVATE test_cluster)
+add_dependencies(rank_order_test rochpcg-emulated)

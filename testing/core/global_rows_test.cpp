@@ -21,12 +21,14 @@ constexpr int64_t two_to(int power)
 
 // Small boxes among very many. No side is a power of two, which would hide the loss of high bits.
 const geometry huge_jobs[] = {
-    {0, {1100, 1200, 1300}, {6, 10, 12}, 0, 0, 0}, // rows past 2^40
-    {0, {3, 21001, 23003}, {6, 10, 12}, 0, 0, 0},  // more than 2^32 lines
-    {0, {45007, 15013, 3}, {6, 10, 12}, 0, 0, 0},  // more than 2^32 rows in a plane
-    {0, {230000003, 3, 3}, {22, 6, 10}, 0, 0, 0},  // and on each axis
-    {0, {3, 230000003, 3}, {6, 22, 10}, 0, 0, 0},         {0, {3, 3, 230000003}, {6, 10, 22}, 0, 0, 0},
-    {0, {3, 3, 230000003}, {6, 10, 0}, 200000000, 22, 6}, {0, {3, 3, 230000003}, {6, 10, 0}, 5, 6, 22},
+    {0, {1100, 1200, 1300}, {6, 10, 12}, 0, 0, 0, nullptr}, // rows past 2^40
+    {0, {3, 21001, 23003}, {6, 10, 12}, 0, 0, 0, nullptr},  // more than 2^32 lines
+    {0, {45007, 15013, 3}, {6, 10, 12}, 0, 0, 0, nullptr},  // more than 2^32 rows in a plane
+    {0, {230000003, 3, 3}, {22, 6, 10}, 0, 0, 0, nullptr},  // and on each axis
+    {0, {3, 230000003, 3}, {6, 22, 10}, 0, 0, 0, nullptr},
+    {0, {3, 3, 230000003}, {6, 10, 22}, 0, 0, 0, nullptr},
+    {0, {3, 3, 230000003}, {6, 10, 0}, 200000000, 22, 6, nullptr},
+    {0, {3, 3, 230000003}, {6, 10, 0}, 5, 6, 22, nullptr},
 };
 
 // The same definitions as the program's, with nothing in them but 64-bit numbers.

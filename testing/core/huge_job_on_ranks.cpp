@@ -42,7 +42,7 @@ TEST(HugeJob, ReceivesEachGhostFromTheRightRowOfItsOwner)
     if (comm_size() < 3)
         GTEST_SKIP() << "needs three ranks";
     for (int axis = 0; axis < 3; axis++) {
-        geometry layout = {comm_rank(), {1, 1, 1}, {sides[0], sides[1], sides[2]}, 0, 0, 0};
+        geometry layout = {comm_rank(), {1, 1, 1}, {sides[0], sides[1], sides[2]}, 0, 0, 0, nullptr};
         layout.grid[axis] = comm_size();
         const std::vector<Ghost> ghosts = ghosts_of(comm_rank(), axis);
         std::vector<int64_t> columns;
@@ -72,7 +72,7 @@ TEST(HugeJob, SumsCountsExactly)
 
 // A back end that solves each rank's box alone, and reports the counts of a job with 2^20 such ranks.
 constexpr int64_t scale = 1 << 20;
-const geometry pretended = {0, {128, 128, 64}, {16, 16, 16}, 0, 0, 0};
+const geometry pretended = {0, {128, 128, 64}, {16, 16, 16}, 0, 0, 0, nullptr};
 int64_t miscount;
 size_t bandwidth_bytes;
 

@@ -217,8 +217,8 @@ TEST_F(LargeBox, HasItsMemoryCounted)
 
 TEST_F(LargeBox, HasItsMemoryPredicted)
 {
-    const geometry usual = {13, {3, 3, 3}, {120, 120, 120}, 0, 0, 0};
-    const geometry largest = {13, {3, 3, 3}, {1200, 1200, 1200}, 0, 0, 0};
+    const geometry usual = {13, {3, 3, 3}, {120, 120, 120}, 0, 0, 0, nullptr};
+    const geometry largest = {13, {3, 3, 3}, {1200, 1200, 1200}, 0, 0, 0, nullptr};
     const matrix_size size = generated_level_size(&largest, 0);
     EXPECT_EQ(size.triangle_nonzeros, (std::pow(3598, 3) - std::pow(1200, 3)) / 2);
     EXPECT_EQ(size.ghost_nonzeros, std::pow(3600, 3) - std::pow(3598, 3));

@@ -50,7 +50,7 @@ TEST(ProcessGrid, TheRatioMayBeExactlyAnEighth)
 
 TEST(Geometry, EveryGlobalRowHasOneOwner)
 {
-    geometry layout = {0, {2, 3, 4}, {4, 2, 0}, 1, 6, 2};
+    geometry layout = {0, {2, 3, 4}, {4, 2, 0}, 1, 6, 2, nullptr};
     std::vector<int> owners(geometry_global_rows(&layout));
     ASSERT_EQ(owners.size(), 8U * 6 * 12);
     for (layout.rank = 0; layout.rank < 24; layout.rank++) {
@@ -67,7 +67,7 @@ TEST(Geometry, EveryGlobalRowHasOneOwner)
 
 TEST(Generator, GhostColumnsOfAHugeJobBelongToTheNeighbours)
 {
-    geometry layout = {48 + 50 * (48 + 50 * 38), {50, 50, 40}, {40, 32, 24}, 0, 0, 0};
+    geometry layout = {48 + 50 * (48 + 50 * 38), {50, 50, 40}, {40, 32, 24}, 0, 0, 0, nullptr};
     box own = geometry_box(&layout);
     sparse_matrix a = generate_matrix(&own, true, 2);
     matrix_size size = generated_size(&own);

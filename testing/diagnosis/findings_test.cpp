@@ -208,7 +208,7 @@ TEST_F(Findings, AcceptADeeperBoxOnAFasterDevice)
 
 TEST_F(Findings, HoldNoRankAgainstAnotherBackEnd)
 {
-    mix(2, {0, {2, 1, 2}, {16, 16, 16}, 0, 0, 0}, 1);
+    mix(2, {0, {2, 1, 2}, {16, 16, 16}, 0, 0, 0, nullptr}, 1);
     set_compute_seconds({20, 20, 95, 95});
     EXPECT_EQ(kinds(), "slab_depths [] ");
     set_compute_seconds({20, 20, 50, 95});
@@ -226,14 +226,14 @@ TEST_F(Findings, HoldNoRankAgainstAnotherBackEnd)
 
 TEST_F(Findings, GiveTheDepthsThatBalanceTwoBackEnds)
 {
-    mix(2, {0, {2, 1, 2}, {64, 64, 128}, 1, 128, 128}, 4.1);
+    mix(2, {0, {2, 1, 2}, {64, 64, 128}, 1, 128, 128, nullptr}, 4.1);
     EXPECT_EQ(
         slab_text(),
         "A gpu rank computes 4.10 times as fast as a cpu rank. The depths that best balance them "
         "are --pz=1 --zl=128 --zu=32. At the same speeds, they would compute 150% more in the same time.");
-    mix(2, {0, {2, 1, 2}, {64, 64, 128}, 1, 128, 32}, 4.1);
+    mix(2, {0, {2, 1, 2}, {64, 64, 128}, 1, 128, 32, nullptr}, 4.1);
     EXPECT_EQ(occurrences(slab_text(), "--pz=1 --zl=128 --zu=32, as in this run."), 1);
-    mix(2, {0, {2, 1, 2}, {64, 64, 64}, 0, 0, 0}, 0.5);
+    mix(2, {0, {2, 1, 2}, {64, 64, 64}, 0, 0, 0, nullptr}, 0.5);
     EXPECT_EQ(occurrences(slab_text(), "A cpu rank computes 2.00 times"), 1);
     EXPECT_EQ(occurrences(slab_text(), "are --pz=1 --zl=32 --zu=64."), 1);
 }
@@ -241,7 +241,7 @@ TEST_F(Findings, GiveTheDepthsThatBalanceTwoBackEnds)
 TEST_F(Findings, KeepTheDepthsLegalAndWithinMemory)
 {
     // No side may be under an eighth of another, so the GPUs' slab must grow.
-    mix(2, {0, {2, 1, 2}, {256, 256, 256}, 0, 0, 0}, 10);
+    mix(2, {0, {2, 1, 2}, {256, 256, 256}, 0, 0, 0, nullptr}, 10);
     EXPECT_EQ(occurrences(slab_text(), "--zl=320 --zu=32."), 1) << slab_text();
     ranks[1].memory_fraction = 0.85;
     EXPECT_EQ(occurrences(slab_text(), "--zl=264 --zu=32."), 1) << slab_text();
@@ -250,19 +250,19 @@ TEST_F(Findings, KeepTheDepthsLegalAndWithinMemory)
 
 TEST_F(Findings, SayWhatKeepsTheBackEndsFromHavingASlabEach)
 {
-    mix(2, {0, {2, 2, 1}, {64, 64, 64}, 0, 0, 0}, 2);
+    mix(2, {0, {2, 2, 1}, {64, 64, 64}, 0, 0, 0, nullptr}, 2);
     EXPECT_EQ(occurrences(slab_text(), "--npx=2 --npy=1 --npz=2 --pz=1 --zl=64 --zu=32."), 1) << slab_text();
     std::swap(ranks[1].info.backend, ranks[2].info.backend);
     EXPECT_EQ(occurrences(slab_text(), "only if all ranks of one come before"), 1);
     set_rank_count(12);
-    mix(5, {0, {3, 2, 2}, {64, 64, 64}, 0, 0, 0}, 2);
+    mix(5, {0, {3, 2, 2}, {64, 64, 64}, 0, 0, 0, nullptr}, 2);
     EXPECT_EQ(occurrences(slab_text(), "cannot balance 5 gpu ranks with 7 cpu ranks"), 1);
 }
 
 TEST_F(Findings, ChargeTheWaitOfFastRanksToImbalanceByTheirSpeed)
 {
     // Dealt out by speed, the work would take 20 s.
-    mix(2, {0, {2, 1, 2}, {16, 16, 16}, 0, 0, 0}, 1);
+    mix(2, {0, {2, 1, 2}, {16, 16, 16}, 0, 0, 0, nullptr}, 1);
     set_compute_seconds({100.0 / 9, 100.0 / 9, 100, 100});
     EXPECT_NEAR(gap_to_limit(&result, ranks.data(), 4).shares[LOSS_IMBALANCE], 0.8, 1e-12);
 }
@@ -341,7 +341,7 @@ protected:
     // Each device's record, and the sets of a run in which all wait for the slowest.
     std::vector<solo_device> simulate(int seed, double fading_factor)
     {
-        const geometry box = {0, {1, 1, 1}, {256, 256, 256}, 0, 0, 0};
+        const geometry box = {0, {1, 1, 1}, {256, 256, 256}, 0, 0, 0, nullptr};
         std::mt19937_64 random(seed);
         std::normal_distribution<double> scatter(1, 0.02);
         std::vector<timed_set> own_sets(set_count);
@@ -484,7 +484,7 @@ TEST_F(Findings, NameTheRankThatSlowsDown)
     EXPECT_EQ(kinds(), "throttling [] ");
     EXPECT_EQ(occurrences(lines()[0], "20% longer"), 1);
 
-    geometry box = {0, {1, 1, 1}, {16, 16, 16}, 0, 0, 0};
+    geometry box = {0, {1, 1, 1}, {16, 16, 16}, 0, 0, 0, nullptr};
     ranks[1].compute_slowing = rank_result_of(&ranks[1].info, &box, run().result).compute_slowing;
     EXPECT_DOUBLE_EQ(ranks[1].compute_slowing, 2.75 / 2.25 - 1);
     EXPECT_EQ(kinds(), "throttling [1] ");

@@ -24,13 +24,13 @@ namespace
 
 geometry one_rank(int nx, int ny, int nz)
 {
-    return {0, {1, 1, 1}, {nx, ny, nz}, 0, 0, 0};
+    return {0, {1, 1, 1}, {nx, ny, nz}, 0, 0, 0, nullptr};
 }
 
 // The middle one of 27.
 geometry surrounded_rank(int nx, int ny, int nz)
 {
-    return {13, {3, 3, 3}, {nx, ny, nz}, 0, 0, 0};
+    return {13, {3, 3, 3}, {nx, ny, nz}, 0, 0, 0, nullptr};
 }
 
 std::vector<int64_t> ghosts_of(matrix *a)
@@ -143,8 +143,9 @@ int64_t build_in_arena(device *device, const geometry &geometry, row_order order
 // On a full card, a block that finds no gap would find no memory beside the arena either.
 TEST(Memory, TheArenaHoldsEveryBlock)
 {
-    for (geometry geometry :
-         {one_rank(64, 48, 40), surrounded_rank(64, 48, 40), {0, {2, 1, 1}, {64, 48, 40}, 0, 0, 0}}) {
+    for (geometry geometry : {one_rank(64, 48, 40),
+                              surrounded_rank(64, 48, 40),
+                              {0, {2, 1, 1}, {64, 48, 40}, 0, 0, 0, nullptr}}) {
         Device device;
         EXPECT_EQ(build_in_arena(device, geometry, ROW_ORDER_TUNED, RULES_VENDOR), 1) << geometry.grid[0];
         EXPECT_EQ(build_in_arena(device, geometry, ROW_ORDER_NATURAL, RULES_STRICT), 1) << geometry.grid[0];
@@ -348,8 +349,9 @@ TEST(LargeOffsets, OneBoxOfAHundredThousandRanks)
 {
     Device device;
     // The second box has ghosts on both sides of 2^32.
-    for (geometry geometry : {geometry{20 + 50 * (20 + 50 * 38), {50, 50, 40}, {32, 32, 24}, 0, 0, 0},
-                              {20 + 64 * (20 + 64 * 64), {64, 64, 80}, {32, 32, 16}, 0, 0, 0}}) {
+    for (geometry geometry :
+         {geometry{20 + 50 * (20 + 50 * 38), {50, 50, 40}, {32, 32, 24}, 0, 0, 0, nullptr},
+          {20 + 64 * (20 + 64 * 64), {64, 64, 80}, {32, 32, 16}, 0, 0, 0, nullptr}}) {
         box box = geometry_box(&geometry);
         sparse_matrix host = generate_matrix(&box, false, 1);
         std::set<int64_t> expected(host.ghost.columns, host.ghost.columns + host.ghost.count);

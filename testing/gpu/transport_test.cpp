@@ -33,7 +33,7 @@ protected:
 
     instance build(const backend &table, transport_kind request, rules rules)
     {
-        const geometry geometry = {comm_rank(), {2, 1, 1}, {16, 16, 16}, 0, 0, 0};
+        const geometry geometry = {comm_rank(), {2, 1, 1}, {16, 16, 16}, 0, 0, 0, nullptr};
         instance problem = instance_generate(&table, device, &geometry, rules);
         problem.hierarchy->transport_request = request;
         instance_optimize(&problem, ROW_ORDER_TUNED);

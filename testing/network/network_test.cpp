@@ -139,7 +139,7 @@ TEST(Schedule, ShortOfTimeItStartsWithTheSolversNeighbours)
     for (const int ranks : {29, 30, 64, 105, 360}) {
         const Plan plan(ranks, PAIRING_ALL, 0.1), only(ranks, PAIRING_NEIGHBOURS, 1e6);
         int64_t reached = 1;
-        for (const int side : plan.grid)
+        for (const int side : plan.geometry.grid)
             reached *= 3 * side - 2;
         EXPECT_EQ(count_pairs(plan, plan.neighbour_rounds), (reached - ranks) / 2) << ranks;
         EXPECT_EQ(count_pairs(only, only.steps), (reached - ranks) / 2) << ranks;
@@ -196,17 +196,19 @@ TEST(Schedule, TakesEveryAdapterFirstAndThenEveryTwoHosts)
 TEST(Forecast, TellsWhatTheScheduleReachesAndTheTimeForAll)
 {
     const Plan plan(512, PAIRING_ALL, FIRST_PASS_SHARE * 1.5, 128);
-    const link_forecast forecast = link_forecast_of(plan.grid, 128, PAIRING_ALL, 2, 3);
+    const link_forecast forecast = link_forecast_of(plan.geometry.grid, 128, PAIRING_ALL, 2, 3);
     const Reach reach = reach_of(plan, plan.sure_steps);
     EXPECT_DOUBLE_EQ(forecast.least.pairs, reach.pairs / (512.0 * 511));
     EXPECT_DOUBLE_EQ(forecast.least.host_pairs, reach.hosts.size() / (128.0 * 127));
     EXPECT_LT(forecast.least.host_pairs, 1);
     EXPECT_EQ(forecast.least.ranks, 1);
     EXPECT_GT(forecast.most.pairs, 3 * forecast.least.pairs);
-    EXPECT_EQ(link_forecast_of(plan.grid, 128, PAIRING_ALL, 2, forecast.host_pairs_seconds).least.host_pairs,
+    EXPECT_EQ(link_forecast_of(plan.geometry.grid, 128, PAIRING_ALL, 2, forecast.host_pairs_seconds)
+                  .least.host_pairs,
               1);
-    EXPECT_EQ(link_forecast_of(plan.grid, 128, PAIRING_ALL, 2, forecast.all_pairs_seconds).least.pairs, 1);
-    EXPECT_LT(link_forecast_of(plan.grid, 128, PAIRING_NEIGHBOURS, 1, 100).most.pairs, 26.0 / 511);
+    EXPECT_EQ(
+        link_forecast_of(plan.geometry.grid, 128, PAIRING_ALL, 2, forecast.all_pairs_seconds).least.pairs, 1);
+    EXPECT_LT(link_forecast_of(plan.geometry.grid, 128, PAIRING_NEIGHBOURS, 1, 100).most.pairs, 26.0 / 511);
 }
 
 TEST(Forecast, CountsTheRoundsThatMayOverrunAndRoundsNoPartUpToTheWhole)

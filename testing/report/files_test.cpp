@@ -197,7 +197,7 @@ TEST_F(JsonResult, OfADryRunHasOnlyThePlanAndTheProvenance)
     run.result = nullptr;
     run.ranks = nullptr;
     run.record.ranks = nullptr;
-    plan.geometry = {0, {1, 1, 2}, {32, 32, 0}, 1, 16, 40};
+    plan.geometry = {0, {1, 1, 2}, {32, 32, 0}, 1, 16, 40, nullptr};
     ASSERT_TRUE(run_write_json(&run, (folder.path + "/rochpcg_plan.json").c_str(), &why)) << why.text;
     EXPECT_EQ(at("plan.global"), "[32,32,56]");
     EXPECT_EQ(at("plan.zu"), "40");

@@ -90,7 +90,7 @@ MadeUpRun::MadeUpRun()
     tzset();
     backend.name = "cpu";
     plan.backend = &backend;
-    plan.geometry = {0, {2, 1, 1}, {32, 32, 32}, 0, 0, 0};
+    plan.geometry = {0, {2, 1, 1}, {32, 32, 32}, 0, 0, 0, nullptr};
     plan.runtime_seconds = 9;
     plan.bytes_per_rank = 18e6;
     plan.threads = 3;

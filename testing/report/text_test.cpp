@@ -86,7 +86,7 @@ TEST_F(TextReport, NamesWhatMadeItAndWhatKeepsALongRunFromBeingOfficial)
 
 TEST_F(TextReport, RepeatsTheKeysOfEachSlab)
 {
-    plan.geometry = {0, {1, 1, 5}, {32, 24, 0}, 2, 16, 40};
+    plan.geometry = {0, {1, 1, 5}, {32, 24, 0}, 2, 16, 40, nullptr};
     write();
     EXPECT_TRUE(holds(report_text(), "Global nz=152\n"));
     EXPECT_TRUE(holds(report_text(), "::ny=24\n"

@@ -86,7 +86,7 @@ struct rank_result rank_result_of(const struct rank_info *info, const struct geo
                                   const struct result *result)
 {
     struct box box = geometry_box(geometry);
-    return (struct rank_result){
+    struct rank_result rank = {
         .info = *info,
         .compute_seconds = result->total.seconds - result->wait_seconds,
         .wait_seconds = result->wait_seconds,
@@ -97,6 +97,8 @@ struct rank_result rank_result_of(const struct rank_info *info, const struct geo
         .memory_fraction = result->own_memory_fraction,
         .telemetry = result->telemetry,
     };
+    geometry_position(geometry, geometry->rank, rank.position);
+    return rank;
 }
 
 /* How long each rank would compute if the work were dealt out by speed. For one back end that is the mean. */

@@ -20,6 +20,8 @@ struct plan {
     enum transport_kind transport;
     const char *transport_note; /* names the library, or why it is not used; may be NULL */
     struct geometry geometry;
+    int idle_ranks;         /* that were launched, and take no part */
+    double halo_share;      /* that leaves a node */
     double runtime_seconds; /* 0 asks for one set */
     bool has_tolerance;     /* --tol: no reference or validation phase, so never valid */
     double tolerance;

@@ -2,7 +2,6 @@
 #include "probes/links/p2p.h"
 
 #include "base/clock.h"
-#include "base/random.h"
 #include "comm/mpi_group.h"
 
 #include <math.h>
@@ -13,24 +12,6 @@
 
 /* Of the whole job: the suspects that rank 0 holds, and the rows of the matrix that are summed at once. */
 enum { MAX_SUSPECTS = 1 << 20, MATRIX_ROWS_AT_ONCE = 64 };
-
-/* MPI connects what it takes for two nodes through the network, whatever their names. */
-static struct layout find_layout(void)
-{
-    uint64_t hash = 0;
-    for (const char *letter = comm_host_name(); *letter; letter++)
-        hash = random_mix(hash + (unsigned char)*letter);
-    MPI_Comm node = comm_split_by_shared_memory(comm_group()), host;
-    MPI_Comm_split(node, (int)(hash >> 33), 0, &host);
-    int leader = comm_rank(), *leaders = memory_allocate(comm_size(), sizeof *leaders);
-    MPI_Bcast(&leader, 1, MPI_INT, 0, host);
-    MPI_Comm_free(&host);
-    MPI_Comm_free(&node);
-    MPI_Allgather(&leader, 1, MPI_INT, leaders, 1, MPI_INT, comm_group());
-    struct layout layout = layout_create(leaders, comm_size());
-    memory_free(leaders);
-    return layout;
-}
 
 /* Both directions, which both ranks then know. */
 static void measure_pair(struct link_meter *meter, int partner, double seconds, struct own_links *own)
@@ -257,9 +238,10 @@ void p2p_run(const struct network_settings *settings, enum buffer_kind kind, dou
              const struct net_report *report)
 {
     double start = clock_seconds(), first_seconds = FIRST_PASS_SHARE * seconds;
-    struct layout layout = find_layout();
+    struct layout layout = layout_find();
     struct schedule schedule =
         schedule_plan(&layout, settings->geometry.grid, settings->pairing, first_seconds);
+    schedule.geometry.order = settings->geometry.order;
     size_t fitting_bytes = (size_t)fmin((double)schedule.large_bytes, settings->memory_bytes / 2);
     struct link_survey survey = {.layout = &layout,
                                  .shares_core = settings->shares_core,

@@ -9,82 +9,31 @@
 /* A step sends the large message about 50 times, which then fits at 5 GB/s. */
 #define LARGE_BYTES_PER_STEP_SECOND 1e8
 
-enum { FULL_LARGE_BYTES = 127401984, LEAST_LARGE_BYTES = 256 << 10, DIRECTIONS = 13, SEED = 1994 };
+enum { FULL_LARGE_BYTES = 127401984, LEAST_LARGE_BYTES = 256 << 10, SEED = 1994 };
 
 /* The opening: enough partners to tell a bad adapter from a bad link. */
 enum { OPENING_SAME_LANE = 3, OPENING_CROSS_LANE = 2, OPENING_WITHIN = 1 };
 
-struct layout layout_create(const int *leaders, int ranks)
+static bool are_neighbours(const struct geometry *geometry, int a, int b)
 {
-    struct layout layout = {.ranks = ranks,
-                            .host_of = memory_allocate(ranks, sizeof(int)),
-                            .lane_of = memory_allocate(ranks, sizeof(int)),
-                            .members = memory_allocate(ranks, sizeof(int))};
-    for (int rank = 0; rank < ranks; rank++)
-        layout.host_of[rank] = leaders[rank] == rank ? layout.hosts++ : layout.host_of[leaders[rank]];
-    layout.starts = memory_allocate(layout.hosts + 1, sizeof(int));
-    for (int rank = 0; rank < ranks; rank++) {
-        layout.lane_of[rank] = layout.starts[layout.host_of[rank] + 1]++;
-        layout.lanes += layout.lane_of[rank] == layout.lanes;
-    }
-    for (int host = 0; host < layout.hosts; host++)
-        layout.starts[host + 1] += layout.starts[host];
-    for (int rank = 0; rank < ranks; rank++)
-        layout.members[layout.starts[layout.host_of[rank]] + layout.lane_of[rank]] = rank;
-    return layout;
+    int p[3], q[3];
+    geometry_position(geometry, a, p);
+    geometry_position(geometry, b, q);
+    return abs(p[0] - q[0]) <= 1 && abs(p[1] - q[1]) <= 1 && abs(p[2] - q[2]) <= 1;
 }
 
-struct layout layout_create_even(int ranks, int hosts)
+/* Each direction gives two rounds. Along its first axis, ranks at even places look one way and those at odd
+   places the other. */
+static int neighbour_in_round(const struct geometry *geometry, int round, int rank)
 {
-    int *leaders = memory_allocate(ranks, sizeof *leaders);
-    for (int64_t rank = 1; rank < ranks; rank++)
-        leaders[rank] = rank * hosts / ranks == (rank - 1) * hosts / ranks ? leaders[rank - 1] : (int)rank;
-    struct layout layout = layout_create(leaders, ranks);
-    memory_free(leaders);
-    return layout;
-}
-
-void layout_destroy(struct layout *layout)
-{
-    memory_free(layout->host_of);
-    memory_free(layout->lane_of);
-    memory_free(layout->members);
-    memory_free(layout->starts);
-}
-
-/* Half of the 26, faces first. Each gives two rounds. */
-static const int directions[DIRECTIONS][3] = {{1, 0, 0},  {0, 1, 0},  {0, 0, 1},  {1, 1, 0},  {1, -1, 0},
-                                              {1, 0, 1},  {1, 0, -1}, {0, 1, 1},  {0, 1, -1}, {1, 1, 1},
-                                              {1, 1, -1}, {1, -1, 1}, {1, -1, -1}};
-
-static int coordinate(const int grid[3], int rank, int axis)
-{
-    for (int i = 0; i < axis; i++)
-        rank /= grid[i];
-    return rank % grid[axis];
-}
-
-static bool are_neighbours(const int grid[3], int a, int b)
-{
+    const int *direction = grid_directions[round / 2];
+    int first_axis = direction[0] ? 0 : direction[1] ? 1 : 2, position[3];
+    geometry_position(geometry, rank, position);
+    int sign = (position[first_axis] + round) % 2 ? -1 : 1;
     for (int axis = 0; axis < 3; axis++)
-        if (abs(coordinate(grid, a, axis) - coordinate(grid, b, axis)) > 1)
-            return false;
-    return true;
-}
-
-/* Along the direction's first axis, ranks at even places look one way and those at odd places the other. */
-static int neighbour_in_round(const int grid[3], int round, int rank)
-{
-    const int *direction = directions[round / 2];
-    int first_axis = direction[0] ? 0 : direction[1] ? 1 : 2, partner = 0;
-    int sign = (coordinate(grid, rank, first_axis) + round) % 2 ? -1 : 1;
-    for (int axis = 2; axis >= 0; axis--) {
-        int place = coordinate(grid, rank, axis) + sign * direction[axis];
-        if (place < 0 || place >= grid[axis])
-            return NO_PARTNER;
-        partner = partner * grid[axis] + place;
-    }
-    return partner;
+        position[axis] += sign * direction[axis];
+    int partner = geometry_rank_at(geometry, position);
+    return partner < 0 ? NO_PARTNER : partner;
 }
 
 /* The circle method: the players on a circle of odd length pair off across it, and the one at the pivot meets
@@ -113,7 +62,7 @@ static int partner_in_round(const struct schedule *schedule, enum round_kind kin
     const struct layout *layout = schedule->layout;
     int host = layout->host_of[rank], lane = layout->lane_of[rank], pair;
     if (kind == ROUND_NEIGHBOURS)
-        return neighbour_in_round(schedule->grid, (int)round, rank);
+        return neighbour_in_round(&schedule->geometry, (int)round, rank);
     if (kind == ROUND_SERIAL) {
         int pairs = layout->ranks / 2, partner = opponent(&schedule->of_ranks, round / pairs, rank, &pair);
         return pair == round % pairs + layout->ranks % 2 ? partner : NO_PARTNER;
@@ -145,7 +94,7 @@ int schedule_partner(const struct schedule *schedule, int64_t step, int rank)
     if (partner == NO_PARTNER || schedule->neighbour_rounds == 0 || step < schedule->opening_steps)
         return partner;
     if (step >= schedule->opening_steps + schedule->neighbour_rounds)
-        return are_neighbours(schedule->grid, rank, partner) ? NO_PARTNER : partner;
+        return are_neighbours(&schedule->geometry, rank, partner) ? NO_PARTNER : partner;
     for (int64_t earlier = 0; earlier < schedule->opening_steps; earlier++)
         if (planned_partner(schedule, earlier, rank) == partner)
             return NO_PARTNER;
@@ -215,7 +164,7 @@ struct schedule schedule_plan(const struct layout *layout, const int grid[3], en
                               double seconds)
 {
     struct schedule plan = {.layout = layout,
-                            .grid = {grid[0], grid[1], grid[2]},
+                            .geometry = {.grid = {grid[0], grid[1], grid[2]}},
                             .of_hosts = tournament_of(layout->hosts),
                             .of_lanes = tournament_of(layout->lanes),
                             .of_ranks = tournament_of(layout->ranks),

@@ -1,28 +1,10 @@
 /* Which ranks measure their link in which step. Pure. */
 #pragma once
 
+#include "comm/layout.h"
 #include "probes/network/settings.h"
 
-/* Which ranks each host has. A rank's lane is its place among them. */
-struct layout {
-    int ranks, hosts, lanes;
-    int *host_of, *lane_of; /* by rank */
-    int *members, *starts;  /* the ranks by host, and where each host's begin */
-};
-
-/* From the lowest rank on each rank's host. */
-struct layout layout_create(const int *leaders, int ranks);
-
-/* The ranks fill the hosts in turn, evenly. */
-struct layout layout_create_even(int ranks, int hosts);
-void layout_destroy(struct layout *layout);
-
 enum { NO_PARTNER = -1 };
-
-static inline int layout_host_size(const struct layout *layout, int host)
-{
-    return layout->starts[host + 1] - layout->starts[host];
-}
 
 static inline int layout_rank(const struct layout *layout, int host, int lane)
 {
@@ -53,7 +35,7 @@ enum { MAX_STAGES = 8 };
 
 struct schedule {
     const struct layout *layout;
-    int grid[3];
+    struct geometry geometry; /* whose neighbours are meant. It is planned without an order of ranks */
     struct tournament of_hosts, of_lanes, of_ranks;
     struct stage stages[MAX_STAGES];
     int stage_count;

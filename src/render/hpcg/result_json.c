@@ -154,6 +154,8 @@ static void store_plan(const struct run *run, json_t *root)
         .pz = geometry->pz,
         .zl = geometry->pz > 0 ? geometry->zl : 0,
         .zu = geometry->pz > 0 ? geometry->zu : 0,
+        .halo_share = plan->halo_share,
+        .idle_ranks = plan->idle_ranks,
         .runtime = plan->runtime_seconds,
         .tolerance = plan->has_tolerance ? plan->tolerance : NAN,
         .solo = plan->solo,
@@ -175,6 +177,8 @@ json_t *run_json(const struct run *run)
     json_t *root = record_json(&run->record, sections);
     if (run->result)
         table_store(&(struct table){&rank_time_schema, run->record.rank_count, (void *)run->ranks}, root);
+    if (run->ranks && run->record.ranks && !run->plan->solo)
+        rows_store(&rank_position_schema, run->ranks, run->record.rank_count, root);
     if (run->ranks && run->record.ranks)
         table_store(&(struct table){&rank_telemetry_schema, run->record.rank_count, (void *)run->ranks},
                     root);
