@@ -72,15 +72,31 @@ struct typical typical_of(const double *samples, size_t count)
     return typical;
 }
 
-double relative_error_of_series(const double *samples, size_t count)
+enum { BATCHES = 8 };
+
+/* Adds to `means`, and returns how many there are. */
+static size_t batch_means(const double *samples, size_t count, double means[BATCHES])
 {
-    double means[8] = {0};
-    size_t batches = count < sizeof means / sizeof *means ? count : sizeof means / sizeof *means;
+    size_t batches = count < BATCHES ? count : BATCHES;
     for (size_t batch = 0; batch < batches; batch++) {
         size_t begin = batch * count / batches, end = (batch + 1) * count / batches;
         for (size_t i = begin; i < end; i++)
             means[batch] += samples[i] / (double)(end - begin);
     }
+    return batches;
+}
+
+double mean_over_least_batch(const double *samples, size_t count)
+{
+    double means[BATCHES] = {0};
+    struct statistics statistics = statistics_of(means, batch_means(samples, count, means));
+    return statistics.min > 0 ? statistics.mean / statistics.min : 1;
+}
+
+double relative_error_of_series(const double *samples, size_t count)
+{
+    double means[BATCHES] = {0};
+    size_t batches = batch_means(samples, count, means);
     struct statistics statistics = statistics_of(means, batches);
     double robust_error = typical_of(means, batches).deviation / sqrt((double)batches);
     return batches > 1 ? fmin(statistics.error, robust_error) / statistics.mean : NAN;
@@ -99,29 +115,4 @@ double deviations_for_chance(double chance)
     }
     last_chance = chance;
     return last_deviations = high;
-}
-
-#define LEAST_SHORTFALL (1 - 1 / 1.05) /* 5% more time */
-#define USUAL_SCATTER 0.02
-enum { LEAST_PEERS_FOR_SCATTER = 8, USUAL_SCATTER_WEIGHT = 8 };
-
-struct peer_limit peer_limit_of(const double *speeds, size_t count, double chance)
-{
-    /* The upper median is a sound peer even if half are slow. */
-    double *sorted = memory_duplicate(speeds, count, sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, compare_nan_last);
-    double typical = sorted[count / 2], n = (double)count;
-    memory_free(sorted);
-
-    /* A few peers may agree by luck, so the usual scatter counts as some more of them. They cannot show a
-       greater one, since the slow ones would cause it. The factors in n allow for the estimates' errors. */
-    double scatter = typical_of(speeds, count).deviation / typical, small = fmin(scatter, USUAL_SCATTER);
-    double pooled = sqrt((USUAL_SCATTER_WEIGHT * USUAL_SCATTER * USUAL_SCATTER + n * small * small) /
-                         (USUAL_SCATTER_WEIGHT + n));
-    double deviation =
-        fmax(pooled * sqrt(1 + 2 / n), count < LEAST_PEERS_FOR_SCATTER ? 0 : scatter * (1 + 9 / (n + 16)));
-    double shortfall = fmax(LEAST_SHORTFALL, deviations_for_chance(chance) * deviation);
-    /* A wide scatter must not excuse every speed, so past a quarter the limit falls ever more slowly. */
-    double share = shortfall < 0.25 ? 1 - shortfall : 0.75 * 0.75 / (0.5 + shortfall);
-    return (struct peer_limit){typical, share * typical};
 }

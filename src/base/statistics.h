@@ -33,19 +33,8 @@ struct typical typical_of(const double *samples, size_t count);
    sample. */
 double relative_error_of_series(const double *samples, size_t count);
 
+/* Of the same batches: the mean of all samples over that of the least batch. 1 without samples. */
+double mean_over_least_batch(const double *samples, size_t count);
+
 /* The standard deviations that one normal sample exceeds, on one side, with this chance. */
 double deviations_for_chance(double chance);
-
-/* How often a healthy machine may have anyone accused. With the shares of nodes, links and noise, that is
-   fewer than one check in twenty. */
-#define FALSE_ALARM_SLOW_RANK 0.015
-#define FALSE_ALARM_THROTTLING 0.003
-
-/* Below `least`, a speed is too far under its peers' for their scatter to explain. */
-struct peer_limit {
-    double typical, least;
-};
-
-/* For the speeds, or ratings, of at least one peer. `chance` is how often a healthy one may fall below the
-   limit: a false alarm rate above, over the number judged in the whole machine. */
-struct peer_limit peer_limit_of(const double *speeds, size_t count, double chance);

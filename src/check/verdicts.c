@@ -2,20 +2,14 @@
 
 #include "base/figures.h"
 #include "base/memory.h"
+#include "judge/devices.h"
+#include "judge/judge.h"
 #include "results/placement_text.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The nodes' part of the one check in twenty that may accuse a healthy machine. */
-#define FALSE_ALARM_SLOW_NODE 0.01
-
-/* What a node's job must be slower by, whatever its peers' scatter. Few peers say little of that scatter, and
-   ranks that take turns on a core or a GPU are at the mercy of its scheduler. */
-#define LEAST_SLOWNESS 1.15
-#define LEAST_SLOWNESS_AMONG_FEW 1.35
-#define LEAST_SLOWNESS_IF_SHARED 3.0
 enum { FEW_PEERS = 8 };
 
 /* An H100 reads 95% of what its memory's clock and width promise, but AMD's chiplets lose much more on the
@@ -23,15 +17,6 @@ enum { FEW_PEERS = 8 };
    end, which take most of a pass over a small buffer. */
 #define LEAST_SHARE_OF_PROMISE 0.5
 #define PASS_OVERHEAD_SECONDS 3e-5
-
-/* A sound device loses a few percent as it warms up. That takes seconds, so a quicker change is other load.
- */
-#define LEAST_FAILING_SLOWING 0.15
-#define WARMING_SECONDS 5.0
-
-/* Where the usual device's speed wanders, as in a virtual machine, a lag within that says nothing of a
-   device. In standard errors of 8 batches of sets, this is three deviations of a batch. */
-#define WANDER_ERRORS 8.5
 
 /* Less noise is a finding, but no reason to drain a node. */
 #define LEAST_FAILING_LOSS 0.05
@@ -93,13 +78,13 @@ void nodes_free(struct nodes *nodes)
     memory_free(nodes->ranks);
 }
 
-struct judge {
+struct inquest {
     const struct evidence *evidence;
     struct nodes *nodes;
     struct node **node_of_rank;
 };
 
-static const struct rank_info *info_of(const struct judge *judge, int rank)
+static const struct rank_info *info_of(const struct inquest *judge, int rank)
 {
     return &judge->evidence->alone[rank].rank.info;
 }
@@ -122,7 +107,7 @@ static bool has_cause(const struct node *node, const char *kind, int rank)
     return false;
 }
 
-static bool shares_hardware(const struct judge *judge, const struct node *node)
+static bool shares_hardware(const struct inquest *judge, const struct node *node)
 {
     const struct rank_info *first = info_of(judge, node->ranks[0]);
     return first->cores < 0.99 * first->threads || (node->gpus > 0 && node->gpus < node->rank_count);
@@ -139,7 +124,7 @@ static bool describe_wrong_result(const struct solo_device *run, struct message 
     return *run->failed_check || run->stray_sets > 0;
 }
 
-static bool accuse_if_broken(const struct judge *judge, const struct solo_device *device, const char *when)
+static bool accuse_if_broken(const struct inquest *judge, const struct solo_device *device, const char *when)
 {
     const struct rank_info *info = &device->rank.info;
     const char *kind = device->end == SOLO_MISSING ? "missing_device" : "failed_device";
@@ -149,7 +134,7 @@ static bool accuse_if_broken(const struct judge *judge, const struct solo_device
     return solo_is_broken(device);
 }
 
-static void judge_results(const struct judge *judge)
+static void judge_results(const struct inquest *judge)
 {
     struct message wrong;
     for (int rank = 0; rank < judge->evidence->rank_count; rank++) {
@@ -160,22 +145,28 @@ static void judge_results(const struct judge *judge)
     }
 }
 
-/* A device has one cause, and memory errors besides. Takes over the suspects. */
-static void accuse_suspects(const struct judge *judge, struct suspects suspects)
+/* A device has one cause of slowness. Takes over the cases. */
+static void accuse_devices(const struct inquest *judge, struct findings cases)
 {
-    for (const struct suspect *suspect = suspects.items; suspect < suspects.items + suspects.count;
-         suspect++) {
-        struct node *node = judge->node_of_rank[suspect->rank];
-        bool is_of_memory = strcmp(suspect->kind, "ecc_errors") == 0;
-        if (!has_cause(node, is_of_memory ? suspect->kind : NULL, suspect->rank))
-            accuse(node, (struct cause){suspect->kind, suspect->rank, suspect->figure, suspect->limit,
-                                        suspect->unit, .text = suspect->text, suspect->factor});
+    double least_gflops = judge->evidence->limits.least_gflops;
+    for (struct finding *one = cases.items; one < cases.items + cases.count; one++) {
+        int rank = one->ranks.ranks[0];
+        struct node *node = judge->node_of_rank[rank];
+        bool is_of_speed = strcmp(one->kind, "slow_rank") == 0 || strcmp(one->kind, "throttling") == 0;
+        if (one->severity != SEVERITY_FAULT || has_cause(node, is_of_speed ? NULL : one->kind, rank))
+            continue;
+        double gflops = judge->evidence->alone[rank].rating_gflops;
+        if (is_of_speed && gflops < least_gflops)
+            message_append(&one->text, " It rates %s GFLOP/s, under --min-gflops=%g.",
+                           figure_fixed(gflops, 4).text, least_gflops);
+        accuse(node, (struct cause){one->kind, rank, one->judgement.value, one->judgement.limit,
+                                    one->judgement.unit, .text = one->text, one->judgement.factor});
     }
-    memory_free(suspects.items);
+    findings_free(&cases);
 }
 
 /* Ranks that share a GPU each read a part of its bandwidth. NaN unless the rank is the GPU's first. */
-static double bandwidth_of_gpu(const struct judge *judge, const struct node *node, int rank)
+static double bandwidth_of_gpu(const struct inquest *judge, const struct node *node, int rank)
 {
     double gbs = 0;
     for (const int *other = node->ranks; other < node->ranks + node->rank_count; other++)
@@ -184,7 +175,7 @@ static double bandwidth_of_gpu(const struct judge *judge, const struct node *nod
     return gbs;
 }
 
-static void hold_device_to_limits(const struct judge *judge, struct node *node, int rank)
+static void hold_device_to_limits(const struct inquest *judge, struct node *node, int rank)
 {
     const struct rank_info *info = info_of(judge, rank);
     double gflops = judge->evidence->alone[rank].rating_gflops,
@@ -208,40 +199,12 @@ static void hold_device_to_limits(const struct judge *judge, struct node *node, 
                     rank_name(info).text, 100 * gbs / info->promised_gbs, info->promised_gbs);
 }
 
-static void excuse_wander(const struct evidence *evidence, struct suspects *suspects)
-{
-    double wander = WANDER_ERRORS * solo_summary_of(evidence->alone, evidence->rank_count).relative_error;
-    int count = 0;
-    for (const struct suspect *suspect = suspects->items; suspect < suspects->items + suspects->count;
-         suspect++)
-        if (!(strcmp(suspect->kind, "slow_rank") == 0 && suspect->factor - 1 < wander))
-            suspects->items[count++] = *suspect;
-    suspects->count = count;
-}
-
-/* A limit that the user gave is named even where another cause explains the rating. */
-static void mention_missed_rating(const struct judge *judge, struct suspects suspects)
-{
-    double least_gflops = judge->evidence->limits.least_gflops;
-    for (struct suspect *suspect = suspects.items; suspect < suspects.items + suspects.count; suspect++) {
-        double gflops = judge->evidence->alone[suspect->rank].rating_gflops;
-        if (gflops < least_gflops && strcmp(suspect->kind, "ecc_errors") != 0)
-            message_append(&suspect->text, " It rates %s GFLOP/s, under --min-gflops=%g.",
-                           figure_fixed(gflops, 4).text, least_gflops);
-    }
-}
-
-static void judge_devices(const struct judge *judge)
+static void judge_devices(const struct inquest *judge)
 {
     const struct evidence *evidence = judge->evidence;
-    double seconds = 0;
-    for (int rank = 0; rank < evidence->rank_count; rank++)
-        seconds += evidence->alone[rank].rank.compute_seconds / evidence->rank_count;
-    struct suspects suspects = solo_suspects(evidence->alone, evidence->rank_count,
-                                             seconds < WARMING_SECONDS ? INFINITY : LEAST_FAILING_SLOWING);
-    excuse_wander(evidence, &suspects);
-    mention_missed_rating(judge, suspects);
-    accuse_suspects(judge, suspects);
+    accuse_devices(
+        judge,
+        devices_judge(&(struct table){&solo_device_schema, evidence->rank_count, evidence->alone}, true));
     for (int rank = 0; rank < evidence->rank_count; rank++)
         if (evidence->alone[rank].end == SOLO_FINISHED && !has_cause(judge->node_of_rank[rank], NULL, rank) &&
             !has_cause(judge->node_of_rank[rank], "missing_device", WHOLE_NODE))
@@ -249,7 +212,7 @@ static void judge_devices(const struct judge *judge)
 }
 
 /* A device's own failure stalls its node's job or spoils its result, so it comes first. */
-static void judge_job(const struct judge *judge, struct node *node)
+static void judge_job(const struct inquest *judge, struct node *node)
 {
     const struct solo_device *records = judge->evidence->together, *stalled = NULL;
     bool is_explained = has_cause(node, "wrong_result", WHOLE_NODE);
@@ -267,16 +230,13 @@ static void judge_job(const struct judge *judge, struct node *node)
                     "The job of %s %s, though each device is right by itself.", node->host, wrong.text);
 }
 
-static void judge_jobs(const struct judge *judge)
+static void judge_jobs(const struct inquest *judge)
 {
     const struct evidence *evidence = judge->evidence;
     for (int i = 0; i < judge->nodes->count; i++)
         judge_job(judge, &judge->nodes->items[i]);
-    struct rank_result *ranks = memory_allocate(evidence->rank_count, sizeof *ranks);
-    for (int rank = 0; rank < evidence->rank_count; rank++)
-        ranks[rank] = evidence->together[rank].rank;
-    accuse_suspects(judge, telemetry_suspects(ranks, evidence->rank_count));
-    memory_free(ranks);
+    accuse_devices(judge, devices_judge_reports(&(struct table){&solo_device_schema, evidence->rank_count,
+                                                                evidence->together}));
 }
 
 /* Nodes are peers if they have as many ranks, on the same kind of device. */
@@ -302,9 +262,9 @@ static int by_hardware_and_figure(const void *left, const void *right)
 }
 
 /* Gives `hold` each set of peers that have a figure, in its ascending order. */
-static void compare_peers(const struct judge *judge,
-                          double (*figure_of)(const struct judge *, const struct node *),
-                          void (*hold)(const struct judge *, const struct peer *peers, int count))
+static void compare_peers(const struct inquest *judge,
+                          double (*figure_of)(const struct inquest *, const struct node *),
+                          void (*hold)(const struct inquest *, const struct peer *peers, int count))
 {
     struct peer *peers = memory_allocate(judge->nodes->count, sizeof *peers);
     int count = 0;
@@ -321,7 +281,7 @@ static void compare_peers(const struct judge *judge,
     memory_free(peers);
 }
 
-static double gpus_of(const struct judge *judge, const struct node *node)
+static double gpus_of(const struct inquest *judge, const struct node *node)
 {
     (void)judge;
     return node->gpus;
@@ -338,7 +298,7 @@ static void expect_gpus(struct node *node, int expected, const char *witness)
             plural(node->gpus), witness, expected);
 }
 
-static void hold_gpu_counts(const struct judge *judge, const struct peer *peers, int count)
+static void hold_gpu_counts(const struct inquest *judge, const struct peer *peers, int count)
 {
     const struct evidence *evidence = judge->evidence;
     for (const struct peer *peer = peers; peer < peers + count; peer++) {
@@ -356,7 +316,7 @@ static void hold_gpu_counts(const struct judge *judge, const struct peer *peers,
 
 /* In iterations per second, since one delay in the setup can sway a small job's rating. 0 for a node that has
    failed already. */
-static double job_speed(const struct judge *judge, const struct node *node)
+static double job_speed(const struct inquest *judge, const struct node *node)
 {
     const struct solo_device *job = &judge->evidence->together[node->ranks[0]];
     if (job->end != SOLO_FINISHED || node->cause_count > 0)
@@ -364,25 +324,31 @@ static double job_speed(const struct judge *judge, const struct node *node)
     return (double)job->sets * job->iterations / (job->rank.compute_seconds + job->rank.wait_seconds);
 }
 
-static void hold_job_speeds(const struct judge *judge, const struct peer *peers, int count)
+static double limit_of(enum policy_name policy, struct reference usual)
+{
+    return judge(&policies[policy], usual.value, usual).limit;
+}
+
+static void hold_job_speeds(const struct inquest *judge, const struct peer *peers, int count)
 {
     double *speeds = memory_allocate(count, sizeof *speeds);
     for (int i = 0; i < count; i++)
         speeds[i] = peers[i].figure;
-    struct peer_limit limit = peer_limit_of(speeds, count, FALSE_ALARM_SLOW_NODE / judge->nodes->count);
+    struct reference usual =
+        reference_of_peers(&policies[POLICY_NODE_SPEED], speeds, count, judge->nodes->count);
     memory_free(speeds);
     for (const struct peer *peer = peers; peer < peers + count; peer++) {
-        double slowness = shares_hardware(judge, peer->node) ? LEAST_SLOWNESS_IF_SHARED
-                          : count < FEW_PEERS                ? LEAST_SLOWNESS_AMONG_FEW
-                                                             : LEAST_SLOWNESS;
-        double least = fmin(limit.least, limit.typical / slowness);
+        double least = limit_of(shares_hardware(judge, peer->node) ? POLICY_SHARED_NODE_SPEED
+                                : count < FEW_PEERS                ? POLICY_NODE_SPEED_AMONG_FEW
+                                                                   : POLICY_NODE_SPEED,
+                                usual);
         if (peer->figure < least)
             message_set(
                 accuse(peer->node, (struct cause){"slow_node", WHOLE_NODE, peer->figure, least,
-                                                  "iterations/s", .factor = limit.typical / peer->figure}),
+                                                  "iterations/s", .factor = usual.value / peer->figure}),
                 "The job of %s is slow, though each device is sound by itself: it takes %.0f%% longer "
                 "than those of its peers. Look at the links and the placement within the node.",
-                peer->node->host, 100 * (limit.typical / peer->figure - 1));
+                peer->node->host, 100 * (usual.value / peer->figure - 1));
     }
 }
 
@@ -397,7 +363,7 @@ static struct link_medians worst_medians(const struct host_links *links)
         fmin(fmin(sent->bytes_per_second, received->bytes_per_second), rank->bytes_per_second)};
 }
 
-static void judge_links(const struct judge *judge, struct node *node)
+static void judge_links(const struct inquest *judge, struct node *node)
 {
     const struct check_limits *limits = &judge->evidence->limits;
     struct link_medians worst = worst_medians(node->links);
@@ -417,7 +383,7 @@ static void judge_links(const struct judge *judge, struct node *node)
                     node->host, figure_fixed(usec, 3).text, limits->most_latency_usec);
 }
 
-static void judge_payloads(const struct judge *judge, const struct finding *finding)
+static void judge_payloads(const struct inquest *judge, const struct finding *finding)
 {
     for (int i = 0; i < finding->ranks.count; i++) {
         struct node *node = judge->node_of_rank[finding->ranks.ranks[i]];
@@ -427,7 +393,7 @@ static void judge_payloads(const struct judge *judge, const struct finding *find
     }
 }
 
-static void judge_noise(const struct judge *judge, const struct noisy_rank *noisy)
+static void judge_noise(const struct inquest *judge, const struct noisy_rank *noisy)
 {
     struct node *node = judge->node_of_rank[noisy->rank];
     bool takes_turns = info_of(judge, noisy->rank)->cores < 0.99;
@@ -439,7 +405,7 @@ static void judge_noise(const struct judge *judge, const struct noisy_rank *nois
                                     "% of the time", true, .text = noisy->text});
 }
 
-static void judge_network(const struct judge *judge)
+static void judge_network(const struct inquest *judge)
 {
     const struct evidence *evidence = judge->evidence;
     const struct findings *findings = evidence->network_findings;
@@ -459,7 +425,7 @@ static int compare_with_host(const void *host, const void *node)
 }
 
 /* What is known to be wrong already is no news. */
-static void judge_setback(const struct judge *judge, const struct setback *setback)
+static void judge_setback(const struct inquest *judge, const struct setback *setback)
 {
     struct node *node =
         bsearch(setback->host, judge->nodes->items, judge->nodes->count, sizeof *node, compare_with_host);
@@ -475,7 +441,7 @@ static void judge_setback(const struct judge *judge, const struct setback *setba
 }
 
 /* The devices come first, since one that has slowed slows its node. */
-static void judge_past(const struct judge *judge)
+static void judge_past(const struct inquest *judge)
 {
     struct setbacks setbacks = judge->evidence->setbacks;
     for (int of_devices = 1; of_devices >= 0; of_devices--)
@@ -485,7 +451,7 @@ static void judge_past(const struct judge *judge)
 }
 
 /* The first step that applies to the node and has not judged it, or NULL. */
-static const char *missing_step(const struct judge *judge, const struct node *node)
+static const char *missing_step(const struct inquest *judge, const struct node *node)
 {
     const struct evidence *evidence = judge->evidence;
     for (const int *rank = node->ranks; rank < node->ranks + node->rank_count; rank++)
@@ -509,7 +475,7 @@ static int failed_first(const void *left, const void *right)
 
 void nodes_judge(struct nodes *nodes, const struct evidence *evidence)
 {
-    struct judge judge = {evidence, nodes, memory_allocate(evidence->rank_count, sizeof(struct node *))};
+    struct inquest judge = {evidence, nodes, memory_allocate(evidence->rank_count, sizeof(struct node *))};
     for (struct node *node = nodes->items; node < nodes->items + nodes->count; node++)
         for (int i = 0; i < node->rank_count; i++)
             judge.node_of_rank[node->ranks[i]] = node;

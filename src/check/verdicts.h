@@ -9,9 +9,9 @@
 /* As far as the check has come. The records are in rank order. */
 struct evidence {
     int rank_count;
-    const struct solo_device *alone, *together; /* each device by itself, and in its node's job */
-    double bandwidth_bytes;                     /* of the buffer that a device's bandwidth was read from */
-    const int *bus_gpus;                        /* on each rank's PCI bus */
+    struct solo_device *alone, *together; /* each device by itself, and in its node's job */
+    double bandwidth_bytes;               /* of the buffer that a device's bandwidth was read from */
+    const int *bus_gpus;                  /* on each rank's PCI bus */
     const struct net_verdicts *network;
     const struct findings *network_findings;
     struct check_limits limits;

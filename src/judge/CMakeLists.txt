@@ -10,5 +10,8 @@ target_sources(rochpcg_core PRIVATE
     history_findings.c
     identity.c
     judge.c
+    device_reports.c
+    devices.c
+    peers.c
     network_tables.c
     past.c)

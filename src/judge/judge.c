@@ -9,10 +9,26 @@
 const struct policy policies[POLICY_COUNT] = {
     [POLICY_DEVICE_SPEED] = {"speed", "GFLOP/s", MORE_IS_BETTER, 1.05, .false_alarms = 0.015},
     [POLICY_SHARED_DEVICE_SPEED] = {"speed", "GFLOP/s", MORE_IS_BETTER, 1.5, .false_alarms = 0.015},
+    /* A sound device loses a few percent as it warms up, which is told but is no fault. */
+    [POLICY_SLOWING] = {"slowing", "% of its first sets' time", LESS_IS_BETTER, 1.03, .false_alarms = 0.003},
+    [POLICY_FAILING_SLOWING] = {"slowing", "% of its first sets' time", LESS_IS_BETTER, 1.15,
+                                .false_alarms = 0.003},
     /* Sound cards at one power cap differ by several percent. */
     [POLICY_CLOCK] = {"clock", "MHz", MORE_IS_BETTER, 1 / 0.85, .false_alarms = 0.003},
     [POLICY_NODE_SPEED] = {"node_speed", "iterations/s", MORE_IS_BETTER, 1.15, .false_alarms = 0.01},
+    [POLICY_NODE_SPEED_AMONG_FEW] = {"node_speed", "iterations/s", MORE_IS_BETTER, 1.35,
+                                     .false_alarms = 0.01},
     [POLICY_SHARED_NODE_SPEED] = {"node_speed", "iterations/s", MORE_IS_BETTER, 3, .false_alarms = 0.01},
+
+    [POLICY_UNCORRECTED_ERRORS] = {"ecc_uncorrected", "errors", LESS_IS_BETTER, .factor = 1},
+    [POLICY_CORRECTED_ERRORS] = {"ecc_corrected", "errors/s", LESS_IS_BETTER, .factor = 1},
+    [POLICY_PCIE_WIDTH] = {"pcie_width", "lanes", MORE_IS_BETTER, .factor = 1},
+    [POLICY_PCIE_GENERATION] = {"pcie_generation", "PCIe generation", MORE_IS_BETTER, .factor = 1},
+    [POLICY_GPU_LINKS] = {"gpu_links", "links", MORE_IS_BETTER, .factor = 1},
+    [POLICY_GPU_COUNT] = {"gpus", "GPUs", MORE_IS_BETTER, .factor = 1},
+    /* An H100 reads 95% of what its memory's clock and width promise, but AMD's chiplets lose much more on
+       the way. No card whose memory runs at half speed can reach half. */
+    [POLICY_PROMISED_BANDWIDTH] = {"bandwidth", "GB/s", MORE_IS_BETTER, .factor = 2},
 
     /* Links within a node differ by design: some cross sockets, and some share a cache. */
     [POLICY_LATENCY_WITHIN_NODE] = {"latency", "usec", LESS_IS_BETTER, 3, .margin = 2},
@@ -23,6 +39,7 @@ const struct policy policies[POLICY_COUNT] = {
     [POLICY_COARSE_LEVEL_RATE] = {"coarse_level_rate", "GB/s", MORE_IS_BETTER, .factor = 2},
 
     [POLICY_LEAST_RATING] = {"rating", "GFLOP/s", MORE_IS_BETTER, .factor = 1},
+    [POLICY_LEAST_BANDWIDTH] = {"bandwidth", "GB/s", MORE_IS_BETTER, .factor = 1},
     [POLICY_LEAST_LINK_RATE] = {"link_rate", "GB/s", MORE_IS_BETTER, .factor = 1},
     [POLICY_MOST_LATENCY] = {"latency", "usec", LESS_IS_BETTER, .factor = 1},
 
@@ -136,4 +153,9 @@ struct judgement judge(const struct policy *policy, double value, struct referen
                         : side == bad_side                       ? JUDGED_WORSE
                                                                  : JUDGED_BETTER;
     return judgement;
+}
+
+struct judgement judge_limit(const struct policy *policy, double value, double limit)
+{
+    return judge(policy, value, (struct reference){.value = limit});
 }

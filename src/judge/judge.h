@@ -19,9 +19,21 @@ enum policy_name {
     /* Against peers. Ranks that take turns on a core or a GPU are at the mercy of its scheduler. */
     POLICY_DEVICE_SPEED,
     POLICY_SHARED_DEVICE_SPEED,
+    POLICY_SLOWING, /* against its own first sets */
+    POLICY_FAILING_SLOWING,
     POLICY_CLOCK,
     POLICY_NODE_SPEED,
+    POLICY_NODE_SPEED_AMONG_FEW,
     POLICY_SHARED_NODE_SPEED,
+
+    /* Against what the hardware should offer. */
+    POLICY_UNCORRECTED_ERRORS,
+    POLICY_CORRECTED_ERRORS,
+    POLICY_PCIE_WIDTH,
+    POLICY_PCIE_GENERATION,
+    POLICY_GPU_LINKS,
+    POLICY_GPU_COUNT,
+    POLICY_PROMISED_BANDWIDTH,
 
     POLICY_LATENCY_WITHIN_NODE,
     POLICY_LATENCY_BETWEEN_NODES,
@@ -32,6 +44,7 @@ enum policy_name {
 
     /* Against a limit that the user gave. */
     POLICY_LEAST_RATING,
+    POLICY_LEAST_BANDWIDTH,
     POLICY_LEAST_LINK_RATE,
     POLICY_MOST_LATENCY,
 
@@ -62,6 +75,8 @@ struct reference reference_of_peers(const struct policy *policy, const double *v
                                     double comparisons);
 
 struct judgement judge(const struct policy *policy, double value, struct reference reference);
+
+struct judgement judge_limit(const struct policy *policy, double value, double limit);
 
 /* The scale on which scatter is measured and trends are fitted: a logarithm, with the sign that makes more
    better. Figures that are small beside the policy's margin hardly differ on it. */

@@ -38,7 +38,7 @@ static bool on_same_gpu(const struct rank_info *rank, const struct rank_info *mo
 static bool lacks_cores(const struct rank_info *rank, const struct rank_info *model)
 {
     (void)model;
-    return rank->cores > 0 && rank->cores < rank->threads;
+    return rank_shares_cores(rank);
 }
 
 static bool on_same_host(const struct rank_info *rank, const struct rank_info *model)

@@ -35,6 +35,11 @@ struct rank_info {
     double promised_gbs;  /* as in device_info */
 };
 
+static inline bool rank_shares_cores(const struct rank_info *rank)
+{
+    return rank->cores > 0 && rank->cores < 0.99 * rank->threads;
+}
+
 /* A copy in the order of host name and then rank, for memory_free. */
 struct rank_info *ranks_by_host(const struct rank_info *ranks, int count);
 

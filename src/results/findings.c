@@ -17,7 +17,7 @@ enum severity severity_of_kind(const char *kind)
         {"setup_cost", SEVERITY_NOTE},         {"small_problem", SEVERITY_NOTE},
         {"slab_depths", SEVERITY_NOTE},        {"imbalance", SEVERITY_DOUBT},
         {"shared_cores", SEVERITY_DOUBT},      {"idle_devices", SEVERITY_DOUBT},
-        {"untested_links", SEVERITY_DOUBT},
+        {"untested_links", SEVERITY_DOUBT},    {"shared_device", SEVERITY_DOUBT},
     };
     for (size_t i = 0; i < sizeof milder / sizeof *milder; i++)
         if (strcmp(milder[i].kind, kind) == 0)
@@ -35,7 +35,7 @@ void rank_list_add(struct rank_list *list, int rank)
 struct finding *findings_add(struct findings *findings, const char *kind, const int *ranks, int rank_count,
                              const struct message *text)
 {
-    findings->items = memory_resize(findings->items, findings->count + 1, sizeof *findings->items);
+    findings->items = room_for_one_more(findings->items, findings->count, sizeof *findings->items);
     struct finding *place = &findings->items[findings->count++];
     if (findings->count > 1 && strcmp(place[-1].kind, FINDING_GAP_TO_LIMIT) == 0) {
         *place = place[-1];
@@ -45,6 +45,29 @@ struct finding *findings_add(struct findings *findings, const char *kind, const 
     for (int i = 0; i < rank_count && i < LISTED_RANKS; i++)
         rank_list_add(&place->ranks, ranks[i]);
     return place;
+}
+
+void findings_add_first(struct findings *findings, const struct findings *cases, const char *kind,
+                        int spelled_out)
+{
+    struct finding *last = NULL;
+    int count = 0;
+    for (const struct finding *one = cases->items; one < cases->items + cases->count; one++) {
+        if (strcmp(one->kind, kind) != 0)
+            continue;
+        if (count++ <= spelled_out) {
+            last = findings_add(findings, kind, NULL, 0, &one->text);
+            last->severity = one->severity;
+            last->judgement = one->judgement;
+        }
+        for (int i = 0; i < one->ranks.count && last->ranks.count < LISTED_RANKS; i++)
+            rank_list_add(&last->ranks, one->ranks.ranks[i]);
+        for (int i = 0; i < one->host_count && last->host_count < LISTED_RANKS; i++)
+            finding_add_host(last, one->hosts[i]);
+    }
+    if (count > spelled_out + 1)
+        message_append(&last->text, " There %s %d more such case%s.", count > spelled_out + 2 ? "are" : "is",
+                       count - spelled_out - 1, plural(count - spelled_out - 1));
 }
 
 void finding_add_host(struct finding *finding, const char *host)

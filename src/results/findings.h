@@ -61,5 +61,13 @@ void rank_list_add(struct rank_list *list, int rank);
 /* Of more than LISTED_RANKS ranks, only the first are read. The result holds until the next one is added. */
 struct finding *findings_add(struct findings *findings, const char *kind, const int *ranks, int rank_count,
                              const struct message *text);
+
+enum { SPELLED_OUT_CASES = 8 };
+
+/* Copies the first cases of a kind. One more finding tells of the next, and lists the ranks of all the rest.
+ */
+void findings_add_first(struct findings *findings, const struct findings *cases, const char *kind,
+                        int spelled_out);
+
 void finding_add_host(struct finding *finding, const char *host);
 void findings_free(struct findings *findings);

@@ -22,6 +22,7 @@ static const struct column time_columns[] = {
     {COLUMN(struct rank_result, rows), "rows", .is_condition = true},
     {COLUMN(struct rank_result, compute_seconds), "compute_seconds", .unit = "s", LESS_IS_BETTER},
     {COLUMN(struct rank_result, wait_seconds), "wait_seconds", .unit = "s"},
+    {COLUMN(struct rank_result, share_of_reference), "share_of_reference", .presence = PRESENT_IF_NONZERO},
 };
 const struct schema rank_time_schema = {SCHEMA(struct rank_result, time_columns), "ranks", SUBJECT_DEVICE};
 
@@ -99,7 +100,8 @@ static const char *const end_names[] = {"finished", "cut_short", "missing", "uno
 static const struct column device_columns[] = {
     {DEVICE(rating_gflops), "rating", "GFLOP/s", MORE_IS_BETTER, .digits = 4},
     {DEVICE(reference_gflops), "peers", "GFLOP/s", .presence = PRESENT_IF_NONZERO, .digits = 4},
-    {DEVICE(share_of_reference), "share", .presence = PRESENT_IF_NONZERO},
+    {COLUMN(struct solo_device, rank.share_of_reference), "share_of_reference", "share",
+     .presence = PRESENT_IF_NONZERO, .is_share = true},
     {DEVICE(bandwidth_gbs), "read", "GB/s", MORE_IS_BETTER, .digits = 4},
     {DEVICE(outcome), "checks", .words = outcome_names},
     {COLUMN(struct solo_device, rank.info.rank), "rank", "rank"},

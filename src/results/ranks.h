@@ -9,12 +9,13 @@ struct rank_result {
     struct rank_info info;
     double compute_seconds, wait_seconds; /* together, its time in the timed sets */
     int32_t rows;
-    int position[3];        /* in the process grid */
-    double surface_share;   /* its box's surface over its volume */
-    double compute_slowing; /* see set_slowing */
-    double slowing_error;
-    double solo_gflops;     /* its own rating; only from solo_at_equal_work */
-    double memory_fraction; /* of its share of its device's memory; 0 if unknown */
+    int position[3];                       /* in the process grid */
+    double surface_share;                  /* its box's surface over its volume */
+    double compute_slowing, slowing_error; /* see set_slowing */
+    double relative_error;                 /* of its sets' mean compute time; NaN for one set */
+    double quickest_factor;    /* by which that mean exceeds the mean of its quickest eighth of the run */
+    double share_of_reference; /* once judged: its speed over that of its peers; 0 without any */
+    double memory_fraction;    /* of its share of its device's memory; 0 if unknown */
     struct telemetry telemetry;
 };
 
@@ -38,7 +39,6 @@ enum solo_outcome { SOLO_CHECKS_PASSED, SOLO_CHECKS_FAILED, SOLO_CHECKS_SKIPPED,
 struct solo_device {
     struct rank_result rank; /* of which a stored row has only info.rank */
     double rating_gflops, bandwidth_gbs;
-    double relative_error; /* of its sets' mean time; NaN for one set */
     int iterations, sets, stray_sets;
     char failed_check[24]; /* the name of the first, or empty */
     enum solo_end end;     /* stored only if it is broken */
@@ -46,7 +46,7 @@ struct solo_device {
 
     /* Once it is judged. */
     enum solo_outcome outcome;
-    double reference_gflops, share_of_reference; /* of its peers; 0 without any */
+    double reference_gflops; /* of its peers; 0 without any */
 };
 
 static inline bool solo_is_broken(const struct solo_device *device)

@@ -126,7 +126,8 @@ struct solo_device __wrap_solo_device_of(const struct rank_result *rank, const s
     if (device.sets == 0)
         return device;
     device.rating_gflops = ails("slow") ? 60 : 100;
-    device.relative_error = device.rank.compute_slowing = device.rank.wait_seconds = 0;
+    device.rank.quickest_factor = 1;
+    device.rank.relative_error = device.rank.compute_slowing = device.rank.wait_seconds = 0;
     device.rank.compute_seconds = device.sets;
     return device;
 }

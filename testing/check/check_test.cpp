@@ -105,7 +105,7 @@ void scatter_by_two_percent(Machine &machine, std::mt19937_64 &random)
         device.rank.compute_slowing = set_slowing(sets.data(), count, SET_COMPUTE_TIME);
         device.rank.slowing_error = set_slowing_error(sets.data(), count, SET_COMPUTE_TIME);
         device.rating_gflops = 500 * 40 / seconds;
-        device.relative_error = 0.02 / std::sqrt(count);
+        device.rank.relative_error = 0.02 / std::sqrt(count);
         device.bandwidth_gbs = 2600 * speed;
         machine.together[rank].rank.compute_seconds = 40 / scatter(random);
     }
@@ -221,10 +221,10 @@ TEST(Verdicts, ExcuseOnlyALagWithinTheUsualDevicesWander)
     Machine machine(5, 1);
     machine.alone[0].rating_gflops = 400;
     machine.alone[1].rating_gflops = 250;
-    machine.alone[0].relative_error = 0.05;
+    machine.alone[0].rank.relative_error = 0.05;
     EXPECT_EQ(machine.causes(), (Causes{{"n0", "slow_rank"}, {"n1", "slow_rank"}}));
     for (solo_device &device : machine.alone)
-        device.relative_error = 0.05;
+        device.rank.relative_error = 0.05;
     EXPECT_EQ(machine.causes(), (Causes{{"n1", "slow_rank"}}));
 }
 

@@ -4,10 +4,13 @@
 #include <cmath>
 #include <gtest/gtest.h>
 #include <jansson.h>
+#include <map>
 #include <random>
 
 extern "C" {
 #include "base/clock.h"
+#include "judge/devices.h"
+#include "judge/judge.h"
 #include "probes/hpcg/diagnosis.h"
 #include "render/hpcg/report.h"
 #include "solver/timeline.h"
@@ -86,7 +89,7 @@ protected:
         return lines;
     }
 
-    static std::vector<std::string> solo_lines(struct run &made, const solo_device *devices)
+    static std::vector<std::string> solo_lines(struct run &made, solo_device *devices)
     {
         solo_diagnose(&made, devices);
         return lines_of(made.record.findings);
@@ -144,8 +147,7 @@ protected:
     {
         std::vector<solo_device> devices;
         for (double rating : gflops)
-            devices.push_back(
-                {ranks[devices.size()], rating, 1, 0, 50, 10, 0, "", SOLO_FINISHED, "", {}, 0, 0});
+            devices.push_back({ranks[devices.size()], rating, 1, 50, 10, 0, "", SOLO_FINISHED, "", {}, 0});
         return devices;
     }
 
@@ -316,15 +318,87 @@ TEST_F(Findings, OfEveryDeviceAreOneForEachCause)
     std::vector<solo_device> devices = rated({100, 50, 80, 100, 100, 1});
     devices[5].end = SOLO_HUNG;
     solo_sort_worst_first(devices.data(), 6);
-    suspects found = solo_suspects(devices.data(), 6, LEAST_SLOWING);
-    std::string all;
+    table rows = {&solo_device_schema, 6, devices.data()};
+    findings found = devices_judge(&rows, true);
+    std::map<std::string, judgement> by_kind;
     for (int i = 0; i < found.count; i++)
-        all += found.items[i].kind + (" " + std::to_string(found.items[i].rank) + "; ");
-    ASSERT_EQ(all, "throttling 1; slow_rank 2; ecc_errors 4; ");
-    EXPECT_DOUBLE_EQ(found.items[0].factor, 2);
-    EXPECT_EQ(found.items[1].figure, 80);
-    EXPECT_NEAR(found.items[1].limit, 94.5, 1);
-    memory_free(found.items);
+        by_kind[found.items[i].kind + (" " + std::to_string(found.items[i].ranks.ranks[0]))] =
+            found.items[i].judgement;
+    ASSERT_EQ(found.count, 3);
+    EXPECT_DOUBLE_EQ(by_kind.at("throttling 1").factor, 2);
+    EXPECT_EQ(by_kind.at("slow_rank 2").value, 80);
+    EXPECT_NEAR(by_kind.at("slow_rank 2").limit, 94.5, 1);
+    EXPECT_EQ(by_kind.at("ecc_errors 4").value, 2);
+    findings_free(&found);
+}
+
+TEST_F(Findings, GiveEachDeviceItsShareOfItsPeers)
+{
+    set_rank_count(3);
+    strcpy(ranks[2].info.device, "Other card");
+    std::vector<solo_device> devices = rated({60, 100, 10});
+    struct run made = run();
+    solo_lines(made, devices.data());
+    EXPECT_EQ(devices[0].reference_gflops, 100);
+    EXPECT_EQ(devices[0].rank.share_of_reference, 0.6);
+    EXPECT_EQ(devices[1].rank.share_of_reference, 1);
+    EXPECT_EQ(devices[2].rank.share_of_reference, 0);
+
+    set_compute_seconds({80, 40, 40});
+    lines();
+    EXPECT_EQ(ranks[0].share_of_reference, 0.5);
+}
+
+TEST_F(Findings, AllowForTheUsualDevicesWanderInARunAndAlone)
+{
+    set_compute_seconds({96, 80, 80, 80});
+    EXPECT_EQ(kinds(), "slow_rank [0] ");
+    for (rank_result &rank : ranks)
+        rank.relative_error = 0.05;
+    EXPECT_EQ(kinds(), "");
+    std::vector<solo_device> devices = rated({80, 50, 100, 100});
+    struct run made = run();
+    std::vector<std::string> solo = solo_lines(made, devices.data());
+    ASSERT_EQ(solo.size(), 1U);
+    EXPECT_EQ(solo[0].substr(0, 13), "slow_rank [1]");
+}
+
+TEST_F(Findings, OnlyDoubtAProcessorWhoseQuickestSetsKeepUp)
+{
+    auto severity_of = [&](int device_index, double gflops, double quickest_factor) {
+        for (rank_result &rank : ranks)
+            rank.info.device_index = device_index;
+        ranks[0].quickest_factor = quickest_factor;
+        std::vector<solo_device> devices = rated({gflops, 100, 100, 100});
+        table rows = {&solo_device_schema, 4, devices.data()};
+        findings found = devices_judge(&rows, true);
+        std::string severity = found.count == 1 ? severity_names[found.items[0].severity] : "";
+        findings_free(&found);
+        return severity;
+    };
+    EXPECT_EQ(severity_of(-1, 80, 1.25), "doubt");
+    EXPECT_EQ(severity_of(-1, 80, 1.1), "fault");
+    EXPECT_EQ(severity_of(-1, 50, 2), "fault");
+    EXPECT_EQ(severity_of(0, 80, 1.25), "fault");
+}
+
+TEST_F(Findings, BlameNoHeatWhereTheSchedulerMovesRanks)
+{
+    ranks[1].compute_slowing = 0.5;
+    for (rank_result &rank : ranks)
+        rank.info.cores = 0.5;
+    std::vector<solo_device> devices = rated({100, 100, 100, 100});
+    struct run made = run();
+    std::vector<std::string> solo = solo_lines(made, devices.data());
+    ASSERT_EQ(solo.size(), 1U);
+    EXPECT_EQ(solo[0].substr(0, 12), "shared_cores");
+}
+
+double least_speed_among(const std::vector<double> &speeds)
+{
+    const policy *speed = &policies[POLICY_DEVICE_SPEED];
+    const int count = static_cast<int>(speeds.size());
+    return judge(speed, speeds[0], reference_of_peers(speed, speeds.data(), count, count)).limit;
 }
 
 double chance_beyond(double deviations)
@@ -361,7 +435,7 @@ protected:
             }
             ranks[rank] = rank_result_of(&ranks[rank].info, &box, &own);
             double gflops = 500 * set_count / own.total.seconds;
-            devices[rank] = {ranks[rank], gflops, 1, 0, 50, set_count, 0, "", SOLO_FINISHED, "", {}, 0, 0};
+            devices[rank] = {ranks[rank], gflops, 1, 50, set_count, 0, "", SOLO_FINISHED, "", {}, 0};
         }
         result.total.seconds = 0;
         for (const timed_set &set : sets)
@@ -421,7 +495,7 @@ TEST_F(HugeMachine, NamesItsBadDevicesAndNoOthers)
     std::vector<double> speeds(count);
     for (int rank = 0; rank < count; rank++)
         speeds[rank] = set_count / ranks[rank].compute_seconds;
-    double least = peer_limit_of(speeds.data(), count, FALSE_ALARM_SLOW_RANK / count).least;
+    double least = least_speed_among(speeds);
     EXPECT_LT(count * chance_beyond((1 - least) / 0.0205), 0.025);
 }
 
@@ -435,17 +509,15 @@ TEST(PeerLimit, IsSoundAndSensitiveInSmallJobs)
         std::vector<double> speeds(count);
         for (int job = 0; job < jobs; job++) {
             std::generate(speeds.begin(), speeds.end(), [&] { return scatter(random); });
-            accusing += *std::min_element(speeds.begin(), speeds.end()) <
-                        peer_limit_of(speeds.data(), count, FALSE_ALARM_SLOW_RANK / count).least;
+            accusing += *std::min_element(speeds.begin(), speeds.end()) < least_speed_among(speeds);
             speeds[0] *= 0.85;
-            finding += speeds[0] < peer_limit_of(speeds.data(), count, FALSE_ALARM_SLOW_RANK / count).least;
+            finding += speeds[0] < least_speed_among(speeds);
         }
         EXPECT_LT(accusing, jobs / 25) << count;
         EXPECT_GT(finding, 0.9 * jobs) << count;
     }
     // Peers that agree show a smaller shortfall.
-    const double close[] = {1, 1, 1, 0.94};
-    EXPECT_GT(peer_limit_of(close, 4, FALSE_ALARM_SLOW_RANK / 4).least, 0.94);
+    EXPECT_GT(least_speed_among({1, 1, 1, 0.94}), 0.94);
 }
 
 TEST_F(Findings, BlameSharingAndNotTheRanksThatShare)
@@ -471,7 +543,7 @@ TEST_F(Findings, StayShortAtAHundredThousandRanks)
     std::vector<std::string> all = lines();
     ASSERT_EQ(all.size(), 9U + 3 + 1);
     EXPECT_EQ(all[0].substr(0, 40), "slow_rank [99997] Rank 99997 (node24999,");
-    EXPECT_EQ(occurrences(all[8], "and 9991 more"), 1);
+    EXPECT_EQ(occurrences(all[8], "There are 9991 more"), 1);
     EXPECT_EQ(occurrences(all[11], "25000 such cases"), 1);
     for (const std::string &line : all)
         EXPECT_LT(line.size(), 2000U);
@@ -572,7 +644,8 @@ TEST_F(Findings, OfSoloDevicesFollowTheirRatingsThoughAllTookEquallyLong)
     struct run made = run();
     std::vector<std::string> all = solo_lines(made, devices.data());
     ASSERT_EQ(all.size(), 3U);
-    EXPECT_EQ(all[0], "failed_device [2] Rank 2 (node0, Card at 0000:c2:00.0) fails the check symmetry.");
+    EXPECT_EQ(all[0], "failed_device [2] Rank 2 (node0, Card at 0000:c2:00.0) gives a wrong result: it fails "
+                      "the check symmetry.");
     EXPECT_EQ(all[1].substr(0, 20), "residuals_differ [3]");
     EXPECT_EQ(
         occurrences(all[2], "slow_rank [1] Rank 1 (node0, Card at 0000:c1:00.0) is slow: it computes 25%"),
@@ -585,12 +658,15 @@ TEST_F(Findings, OfManySoloDevicesSpeakOfFailureOnlyIfOneFailed)
     std::vector<solo_device> devices;
     devices.reserve(ranks.size());
     for (const rank_result &rank : ranks)
-        devices.push_back({rank, 100, 1, 0, 50, 10, 1, "", SOLO_FINISHED, "", {}, 0, 0});
+        devices.push_back({rank, 100, 1, 50, 10, 1, "", SOLO_FINISHED, "", {}, 0});
     struct run made = run();
-    const std::string rest = " [] In all, 12 devices compute wrongly. The JSON's solo.devices has each.";
-    EXPECT_EQ(solo_lines(made, devices.data()).back(), "residuals_differ" + rest);
+    std::string last = solo_lines(made, devices.data()).back();
+    EXPECT_EQ(last.substr(0, 28), "residuals_differ [8,9,10,11]");
+    EXPECT_EQ(occurrences(last, "There are 3 more such cases."), 1);
     strcpy(devices[0].failed_check, "symmetry");
-    EXPECT_EQ(solo_lines(made, devices.data()).back(), "failed_device" + rest);
+    std::vector<std::string> all = solo_lines(made, devices.data());
+    EXPECT_EQ(all.front().substr(0, 17), "failed_device [0]");
+    EXPECT_EQ(all.back().substr(0, 26), "residuals_differ [9,10,11]");
 }
 
 // The host has waited for 100 s, and a device did the overlapping work between these many seconds ago.

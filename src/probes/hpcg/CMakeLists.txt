@@ -2,7 +2,6 @@ target_sources(rochpcg_core PRIVATE
     benchmark.c
     diagnosis.c
     energy.c
-    findings.c
     instance.c
     kernel_checks.c
     mixed_ranks.c
@@ -11,6 +10,6 @@ target_sources(rochpcg_core PRIVATE
     reference_phase.c
     result.c
     run_findings.c
-    slow_ranks.c
+    solo.c
     timed_sets.c
     validation.c)

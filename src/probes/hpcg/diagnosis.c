@@ -43,8 +43,7 @@ double set_slowing(const struct timed_set *sets, int count, enum set_time time)
         return 0;
     struct typical first = typical_seconds(sets, first_window(count), time);
     struct typical last = typical_seconds(sets + count - last_window(count), last_window(count), time);
-    double least_seconds =
-        fmax(LEAST_SLOWING * first.value, CLEAR_DEVIATIONS * (first.deviation + last.deviation));
+    double least_seconds = CLEAR_DEVIATIONS * (first.deviation + last.deviation);
     return last.value - first.value > least_seconds ? last.value / first.value - 1 : 0;
 }
 
@@ -86,6 +85,9 @@ struct rank_result rank_result_of(const struct rank_info *info, const struct geo
                                   const struct result *result)
 {
     struct box box = geometry_box(geometry);
+    double *seconds = memory_allocate(result->set_count, sizeof *seconds);
+    for (int set = 0; set < result->set_count; set++)
+        seconds[set] = seconds_of(&result->sets[set], SET_COMPUTE_TIME);
     struct rank_result rank = {
         .info = *info,
         .compute_seconds = result->total.seconds - result->wait_seconds,
@@ -95,9 +97,12 @@ struct rank_result rank_result_of(const struct rank_info *info, const struct geo
         .compute_slowing = set_slowing(result->sets, result->set_count, SET_COMPUTE_TIME),
         .slowing_error = set_slowing_error(result->sets, result->set_count, SET_COMPUTE_TIME),
         .memory_fraction = result->own_memory_fraction,
+        .relative_error = relative_error_of_series(seconds, result->set_count),
+        .quickest_factor = mean_over_least_batch(seconds, result->set_count),
         .telemetry = result->telemetry,
     };
     geometry_position(geometry, geometry->rank, rank.position);
+    memory_free(seconds);
     return rank;
 }
 
@@ -160,104 +165,4 @@ struct gap gap_to_limit(const struct result *result, const struct rank_result *r
         gap.shares[loss] = (seconds_without[loss + 1] - seconds_without[loss]) / result->charged_seconds;
     gap.too_small = too_small_share(result, fmin(mean_seconds, seconds), gap.shares[LOSS_KERNELS]);
     return gap;
-}
-
-struct solo_device solo_device_of(const struct rank_result *rank, const struct result *result)
-{
-    double *seconds = memory_allocate(result->set_count, sizeof *seconds);
-    for (int set = 0; set < result->set_count; set++)
-        seconds[set] = result->sets[set].seconds;
-    struct solo_device device = {.rank = *rank,
-                                 .rating_gflops = result->set_count > 0 ? result->rating_gflops : NAN,
-                                 .bandwidth_gbs = result->set_count > 0 ? result->bandwidth_gbs : NAN,
-                                 .relative_error = relative_error_of_series(seconds, result->set_count),
-                                 .iterations = result->iterations,
-                                 .sets = result->set_count,
-                                 .stray_sets = stray_sets_of(result->sets, result->set_count).count};
-    memory_free(seconds);
-    for (int check = 0; check < CHECK_COUNT && !*device.failed_check; check++)
-        if (result->validation.outcomes[check] == OUTCOME_FAILED)
-            snprintf(device.failed_check, sizeof device.failed_check, "%s", check_name(check));
-    return device;
-}
-
-static int worst_first(const void *left, const void *right)
-{
-    const struct solo_device *a = left, *b = right;
-    int order = solo_is_broken(b) - solo_is_broken(a);
-    order = order ? order : solo_has_failed(b) - solo_has_failed(a);
-    order = order ? order : !!isnan(a->rating_gflops) - !!isnan(b->rating_gflops);
-    order = order ? order : (a->rating_gflops > b->rating_gflops) - (a->rating_gflops < b->rating_gflops);
-    return order ? order : a->rank.info.rank - b->rank.info.rank;
-}
-
-void solo_sort_worst_first(struct solo_device *devices, int count)
-{
-    qsort(devices, count, sizeof *devices, worst_first);
-}
-
-static bool is_rated(const struct solo_device *device)
-{
-    return device->sets > 0 && !solo_is_broken(device);
-}
-
-/* The median device of its back end keeps its time, so that limits in seconds mean the same for all. */
-struct rank_result *solo_at_equal_work(const struct solo_device *devices, int count, int *rated)
-{
-    struct rank_result *ranks = memory_allocate(count, sizeof *ranks);
-    double *gflop = memory_allocate(count, sizeof *gflop);
-    bool *done = memory_allocate(count, sizeof *done);
-    *rated = 0;
-    for (int first = 0; first < count; first++) {
-        if (done[first] || !is_rated(&devices[first]))
-            continue;
-        int begin = *rated;
-        for (int i = first; i < count; i++) {
-            const struct solo_device *device = &devices[i];
-            if (!is_rated(device) || strcmp(device->rank.info.backend, devices[first].rank.info.backend) != 0)
-                continue;
-            done[i] = true;
-            gflop[*rated] = device->rating_gflops * device->rank.compute_seconds;
-            struct rank_result *rank = &ranks[(*rated)++];
-            *rank = device->rank;
-            rank->compute_seconds = 1 / device->rating_gflops;
-            rank->solo_gflops = device->rating_gflops;
-            rank->surface_share = 0; /* none has a halo */
-        }
-        double usual_gflop = statistics_of(gflop + begin, *rated - begin).median;
-        for (int i = begin; i < *rated; i++)
-            ranks[i].compute_seconds *= usual_gflop;
-    }
-    memory_free(done);
-    memory_free(gflop);
-    return ranks;
-}
-
-struct statistics solo_gflops(const struct solo_device *devices, int count, const char *backend)
-{
-    double *ratings = memory_allocate(count, sizeof *ratings);
-    int rated = 0;
-    for (const struct solo_device *device = devices; device < devices + count; device++)
-        if (device->sets > 0 && (!backend || strcmp(device->rank.info.backend, backend) == 0))
-            ratings[rated++] = device->rating_gflops;
-    struct statistics gflops = statistics_of(ratings, rated);
-    memory_free(ratings);
-    return gflops;
-}
-
-struct solo_summary solo_summary_of(const struct solo_device *devices, int count)
-{
-    struct statistics gflops = solo_gflops(devices, count, NULL);
-    struct solo_summary summary = {
-        .least_gflops = gflops.min, .median_gflops = gflops.median, .greatest_gflops = gflops.max};
-    double *errors = memory_allocate(count, sizeof *errors);
-    int rated = 0;
-    for (const struct solo_device *device = devices; device < devices + count; device++) {
-        if (device->sets > 0)
-            errors[rated++] = device->relative_error;
-        summary.failed += solo_has_failed(device);
-    }
-    summary.relative_error = statistics_of(errors, rated).median;
-    memory_free(errors);
-    return summary;
 }

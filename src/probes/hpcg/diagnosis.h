@@ -10,10 +10,8 @@
 /* All timed sets do the same work, so they should take the same time and end on the same bits. */
 enum set_time { SET_WHOLE_TIME, SET_COMPUTE_TIME };
 
-#define LEAST_SLOWING 0.03
-
-/* How much longer the last sets take than the first, as a share of the first. It is 0 unless the change is
-   large and stands clear of the sets' scatter. */
+/* How much longer the last sets take than the first, as a share of the first. It is 0 unless the change
+   stands clear of the sets' scatter. */
 double set_slowing(const struct timed_set *sets, int count, enum set_time time);
 
 /* The standard error of that share, by how much each set differs from the next. */
@@ -74,99 +72,24 @@ struct judgement coarse_levels_judgement(const struct result *result);
 
 struct gap gap_to_limit(const struct result *result, const struct rank_result *ranks, int rank_count);
 
-/* Finds the ranks that hold up the others. All ranks take equally long, so only compute time tells. */
-enum lag_cause {
-    LAG_SLOW,   /* slower per row than its peers: those with the same device, threads and share of them */
-    LAG_UNLIKE, /* not that, but it has more rows or less hardware than the usual rank */
-};
-
-struct lag {
-    const struct rank_result *rank;
-    enum lag_cause cause;
-    double excess; /* compute time beyond that of its peers or of the usual rank, as a share of theirs */
-    double allowed_excess;
-    const struct rank_result *usual; /* with the median compute time of those on its back end */
-};
-
-struct lags {
-    int count;
-    struct lag *items; /* worst first, for memory_free */
-};
-
-/* Of any of a job's ranks. No rank is held against one on another back end. */
-struct lags lags_of(const struct rank_result *ranks, int rank_count);
-
-/* A rank that slows down over the run, or whose device says that it is held back. */
-struct throttle {
-    const struct rank_result *rank;
-    double slowing;   /* 0 unless it is clear among so many ranks */
-    double peers_mhz; /* 0 unless the device gives a reason, and its clock is clearly below theirs */
-    double allowed_slowing, least_mhz;
-};
-
-struct throttles {
-    int count;
-    struct throttle *items; /* worst first, for memory_free */
-};
-
-/* With an infinite `least_slowing`, only what the devices report counts. */
-struct throttles throttles_of(const struct rank_result *ranks, int rank_count, double least_slowing);
-
-/* slow_rank and imbalance. */
-void findings_add_lags(struct findings *findings, const struct rank_result *ranks, int rank_count);
-
-/* Returns whether any rank is throttled. */
-bool findings_add_throttles(struct findings *findings, const struct rank_result *ranks, int rank_count,
-                            double least_slowing);
-
-void findings_add_ecc_errors(struct findings *findings, const struct rank_result *ranks, int rank_count);
-
 /* The run may still be going. With no set yet, the rating and the bandwidth are NaN. */
 struct solo_device solo_device_of(const struct rank_result *rank, const struct result *result);
 
 /* The broken ones, those that failed a check, and then by rating, with NaN last. */
 void solo_sort_worst_first(struct solo_device *devices, int count);
 
-/* Those that have a rating and are not broken, with the compute time that each would need for the same rated
-   work, so that lags_of can judge them. For memory_free. */
-struct rank_result *solo_at_equal_work(const struct solo_device *devices, int count, int *rated);
-
-/* Of the devices with a rating on this back end, or on any for NULL. */
-struct statistics solo_gflops(const struct solo_device *devices, int count, const char *backend);
-
 struct solo_summary solo_summary_of(const struct solo_device *devices, int count);
-
-/* What the findings hold against ranks, but complete, and with one entry for each rank and cause. */
-struct suspect {
-    int rank;
-    const char *kind; /* slow_rank, throttling or ecc_errors */
-    double factor;    /* as in a finding */
-    double figure, limit;
-    const char *unit; /* of those two; NULL if there are none */
-    struct message text;
-};
-
-struct suspects {
-    int count;
-    struct suspect *items; /* for memory_free */
-};
-
-/* The devices may be in any order. One that is both slow and throttled counts as throttled. */
-struct suspects solo_suspects(const struct solo_device *devices, int count, double least_slowing);
-
-/* By nothing but what the devices report. */
-struct suspects telemetry_suspects(const struct rank_result *ranks, int count);
 
 /* All that is known of a run, as the text, the JSON and the findings read it. */
 struct run {
     struct record record;
     const struct plan *plan;
-    const struct result *result;     /* NULL unless the ranks ran HPCG together */
-    const struct rank_result *ranks; /* in rank order; NULL for a dry run */
-    struct gap gap;                  /* once diagnosed */
-    struct energy energy;            /* likewise */
-    struct solo_summary solo;        /* of a solo run */
-    const char *cut_short;           /* why the benchmark did not finish, or NULL */
+    const struct result *result; /* NULL unless the ranks ran HPCG together */
+    struct rank_result *ranks;   /* in rank order; NULL for a dry run */
+    struct gap gap;              /* once diagnosed */
+    struct energy energy;        /* likewise */
+    struct solo_summary solo;    /* of a solo run */
+    const char *cut_short;       /* why the benchmark did not finish, or NULL */
 };
 
 /* The plan's back end, or those of the ranks, as in gpu+cpu. */
@@ -175,4 +98,4 @@ struct message backends_name(const struct run *run);
 /* Sets the gap, the energy and the findings, which are the caller's to free. */
 void run_diagnose(struct run *run);
 /* The same for a solo run, whose `devices` are sorted worst first. It has no gap. */
-void solo_diagnose(struct run *run, const struct solo_device *devices);
+void solo_diagnose(struct run *run, struct solo_device *devices);

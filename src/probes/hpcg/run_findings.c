@@ -1,5 +1,7 @@
 /* The findings about an HPCG run as a whole. */
 #include "base/figures.h"
+#include "judge/devices.h"
+#include "judge/judge.h"
 #include "probes/hpcg/diagnosis.h"
 #include "results/placement_text.h"
 
@@ -42,23 +44,30 @@ static void add_dropped_schedules(struct findings *findings, const struct result
     findings_add(findings, "schedule_dropped", NULL, 0, &text);
 }
 
-static void add_slowing(struct findings *findings, const struct run *run)
+/* A rank that slows down but still waits for others costs nothing. */
+static void add_slow_ranks(struct findings *findings, const struct run *run)
 {
-    double slowing = set_slowing(run->result->sets, run->result->set_count, SET_WHOLE_TIME);
-    double error = set_slowing_error(run->result->sets, run->result->set_count, SET_WHOLE_TIME);
-    bool slows = log1p(slowing) > deviations_for_chance(FALSE_ALARM_THROTTLING) * error;
-    /* A rank that slows down but still waits for others costs nothing. */
-    if (findings_add_throttles(findings, run->ranks, run->record.rank_count,
-                               slows ? LEAST_SLOWING : INFINITY) ||
-        !slows)
+    const struct result *result = run->result;
+    struct judgement slowing = judge(
+        &policies[POLICY_SLOWING], 100 * (1 + set_slowing(result->sets, result->set_count, SET_WHOLE_TIME)),
+        (struct reference){100,
+                           .scatter = set_slowing_error(result->sets, result->set_count, SET_WHOLE_TIME)});
+    bool is_unexplained = slowing.outcome == JUDGED_WORSE;
+    struct findings cases =
+        devices_judge(&(struct table){&rank_time_schema, run->record.rank_count, run->ranks}, is_unexplained);
+    for (int i = 0; i < cases.count; i++)
+        is_unexplained = is_unexplained && strcmp(cases.items[i].kind, "throttling") != 0;
+    findings_add_device_cases(findings, &cases);
+    if (!is_unexplained)
         return;
     struct message text;
-    message_set(
-        &text,
-        "The last sets take %.0f%% longer than the first, though no rank clearly computes longer. Look "
-        "for other load on the network or the nodes.",
-        100 * slowing);
-    findings_add(findings, "throttling", NULL, 0, &text)->judgement.factor = 1 + slowing;
+    message_set(&text,
+                "The last sets take %.0f%% longer than the first, though no rank is clearly at fault. Look "
+                "for other load on the network or the nodes.",
+                slowing.value - 100);
+    struct finding *finding = findings_add(findings, "throttling", NULL, 0, &text);
+    finding->judgement = slowing;
+    finding->severity = SEVERITY_DOUBT;
 }
 
 static void describe_slabs(struct message *text, const struct slabs *slabs, const struct geometry *now,
@@ -222,11 +231,9 @@ void run_diagnose(struct run *run)
     run->gap = gap_to_limit(run->result, run->ranks, run->record.rank_count);
     run->energy =
         energy_of(run->ranks, run->record.rank_count, run->result->total.seconds, run->result->rating_gflops);
-    findings_add_ecc_errors(findings, run->ranks, run->record.rank_count);
     add_stray_sets(findings, run->result);
     add_dropped_schedules(findings, run->result);
-    findings_add_lags(findings, run->ranks, run->record.rank_count);
-    add_slowing(findings, run);
+    add_slow_ranks(findings, run);
     add_slab_depths(findings, run);
     findings_add_placement(findings, run->record.ranks, run->record.rank_count);
     add_small_problem(findings, run->result, &run->gap);
