@@ -4,7 +4,7 @@
 #   scripts/check-includes.sh [SOURCE_FOLDER]
 set -euo pipefail
 
-layers='cli check job render probes profile judge results solver backend problem comm machine trace base'
+layers='cli check job render probes profile judge results solver backend problem supervisor comm machine trace base'
 
 cd "${1:-$(dirname "$0")/../src}"
 grep --recursive --line-number --extended-regexp '^\s*#\s*include\s*"[^"]*/' -- */ |

@@ -1,4 +1,4 @@
-foreach(folder base trace machine comm problem backend solver results judge profile probes render job check cli)
+foreach(folder base trace machine comm supervisor problem backend solver results judge profile probes render job check cli)
     add_subdirectory(${folder})
 endforeach()
 

@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "base/fault.h"
-#include "job/watchdog.h"
 #include "results/placement_text.h"
+#include "supervisor/supervisor.h"
 
 #include <math.h>
 #include <string.h>
@@ -103,11 +103,6 @@ static void conclude_early(void *context, const struct message *why)
         message_print(&unwritten);
 }
 
-static struct emergency_save save_of(struct inspection *check)
-{
-    return (struct emergency_save){comm_rank() == 0 ? conclude_early : NULL, check, EXIT_CODE_INVALID};
-}
-
 static void rate_devices(struct inspection *check, double seconds)
 {
     struct survey_step step = {.plan = check->plan->run.plan, .seconds = seconds};
@@ -128,10 +123,9 @@ static void run_node_jobs(struct inspection *check, double seconds)
 static void measure_network(struct inspection *check, enum net_part part, double seconds)
 {
     double grace_seconds = HANG_SHARE_OF_STALL_LIMIT * check->survey->stall_limit_seconds;
-    watchdog_begin_deadline(ceil(HANG_FACTOR * seconds + RETEST_OVERTIME_SECONDS + grace_seconds),
-                            save_of(check));
+    supervisor_begin_deadline(ceil(HANG_FACTOR * seconds + RETEST_OVERTIME_SECONDS + grace_seconds));
     net_session_measure(&check->session, part, seconds);
-    watchdog_end_deadline();
+    supervisor_end_deadline();
     results_lock();
     check->result.network = check->measured;
     results_unlock();
@@ -233,7 +227,7 @@ static int measure_and_conclude(struct inspection *check, struct message *why)
         fault("cannot open /dev/null");
     prepare_network(check, unread_tables);
     results_lock();
-    emergency_save_exchange(save_of(check));
+    supervisor_set_save((struct save){conclude_early, check, EXIT_CODE_INVALID});
     results_unlock();
     check_plan_announce(check->plan);
     take_steps(check);
@@ -241,7 +235,7 @@ static int measure_and_conclude(struct inspection *check, struct message *why)
 
     results_lock();
     int exit_code = comm_rank() == 0 ? conclude(check, why) : 0;
-    emergency_save_set(NULL, NULL);
+    supervisor_clear_save();
     results_unlock();
     comm_broadcast(&exit_code, sizeof exit_code);
     return exit_code;

@@ -3,11 +3,8 @@
 #include "base/clock.h"
 #include "base/fault.h"
 #include "base/setting.h"
-#include "check/guard.h"
-#include "comm/lookout.h"
-#include "comm/roll_call.h"
-#include "comm/status.h"
-#include "results/emergency_save.h"
+#include "comm/activity.h"
+#include "supervisor/supervisor.h"
 #include "trace/trace.h"
 
 #include <math.h>
@@ -15,7 +12,6 @@
 #include <string.h>
 
 #define NEWS_SECONDS 10.0 /* between records; and one goes out whenever the count of sets has doubled */
-#define LOOK_SECONDS 0.05 /* between calls of MPI that are no part of a host's job */
 #define NAP_SECONDS 1e-3
 #define LEAST_TIMED_SHARE 0.25 /* of a step's time, however long the other phases took */
 
@@ -24,9 +20,14 @@ struct survey survey_begin(double stall_limit_seconds)
     return (struct survey){.stall_limit_seconds = stall_limit_seconds, .kernels = {"none"}};
 }
 
-static enum solo_end breakage_after(enum guard_end end)
+static enum solo_end breakage_after(enum breakdown breakdown)
 {
-    return end == GUARD_HUNG ? SOLO_HUNG : end == GUARD_FAULT ? SOLO_FAULT : SOLO_FINISHED;
+    static const enum solo_end ends[] = {[BREAKDOWN_NONE] = SOLO_FINISHED,
+                                         [BREAKDOWN_FAULT] = SOLO_FAULT,
+                                         [BREAKDOWN_HUNG] = SOLO_HUNG,
+                                         [BREAKDOWN_DESERTED] = SOLO_FINISHED,
+                                         [BREAKDOWN_LOST] = SOLO_SILENT};
+    return ends[breakdown];
 }
 
 struct gpu_search {
@@ -76,8 +77,7 @@ void survey_look_for_gpu(struct survey *survey, struct device_request *request, 
     static struct gpu_search search; /* which a thread that was left behind may yet write */
     search = (struct gpu_search){.request = request->gpu_list ? BACKEND_GPU : request->backend};
     if (wants_gpu)
-        survey->breakage = breakage_after(
-            guard_run(search_for_gpus, &search, survey->stall_limit_seconds, &survey->trouble));
+        survey->breakage = breakage_after(supervisor_attempt(search_for_gpus, &search, &survey->trouble));
     bool sees_gpus = !survey->breakage && search.choice.gpu_count > 0;
     bool has_gpu = sees_gpus && sees_listed_gpu(request, &search);
 
@@ -113,8 +113,6 @@ struct rating {
     struct plan plan;
     struct result result;
     double end_seconds, told_seconds, solve_seconds;
-    struct solo_device *records;
-    struct message silence;
 };
 
 static void set_end(struct solo_device *record, enum solo_end end, const char *trouble)
@@ -132,23 +130,6 @@ static struct solo_device record_of(const struct rating *rating, enum solo_end e
     return record;
 }
 
-static void hear(void *context, int rank, const void *record)
-{
-    struct rating *rating = context;
-    struct solo_device *known = &rating->records[rank];
-    results_lock();
-    if (record) {
-        *known = *(const struct solo_device *)record;
-    } else {
-        known->end = SOLO_SILENT;
-        snprintf(known->trouble, sizeof known->trouble, "it has not answered for %g s",
-                 rating->survey->stall_limit_seconds);
-        if (!*rating->silence.text)
-            message_set(&rating->silence, "rank %d on %s does not answer", rank, known->rank.info.host);
-    }
-    results_unlock();
-}
-
 /* The sets get what is left of the step's time, less the last one's overrun. */
 static void fit_runtime(struct rating *rating)
 {
@@ -160,7 +141,7 @@ static void follow_progress(void *context, const struct progress *progress)
 {
     struct rating *rating = context;
     const struct survey_step *step = rating->step;
-    status_note_step();
+    activity_step();
     if (step->shown.notify)
         step->shown.notify(step->shown.context, progress);
     if (progress->kind == PROGRESS_PHASE_ENDED && progress->phase == PHASE_COUNT_ITERATIONS)
@@ -173,21 +154,9 @@ static void follow_progress(void *context, const struct progress *progress)
                     ((sets & (sets - 1)) == 0 || clock_seconds() > rating->told_seconds + NEWS_SECONDS);
     if (has_news) {
         struct solo_device record = record_of(rating, SOLO_CUT_SHORT, "");
-        roll_call_tell(&record);
+        supervisor_tell(&record);
         rating->told_seconds = clock_seconds();
-    } else if (progress->kind != PROGRESS_ITERATION || progress->number % 10 == 0) {
-        roll_call_attend();
     }
-}
-
-static void look_out(void)
-{
-    static double next_seconds;
-    if (clock_seconds() < next_seconds)
-        return;
-    next_seconds = clock_seconds() + LOOK_SECONDS;
-    roll_call_attend();
-    guard_leave_if_deserted();
 }
 
 static void open_and_run(void *context)
@@ -207,24 +176,22 @@ static void open_and_run(void *context)
     backend->close(device);
 }
 
-static enum guard_end run_as_host(struct rating *rating, struct message *why)
+static enum breakdown run_as_host(struct rating *rating, struct message *why)
 {
     /* A trace would take the host's rank numbers for the job's. */
     bool was_recording = recorder_is_on;
     recorder_is_on = false;
     comm_set_by_host(true);
-    lookout_set(look_out);
-    enum guard_end end = guard_run(open_and_run, rating, rating->survey->stall_limit_seconds, why);
-    lookout_set(NULL);
+    enum breakdown end = supervisor_attempt(open_and_run, rating, why);
     comm_set_by_host(false);
     recorder_is_on = was_recording;
     return end;
 }
 
-static enum guard_end run_alone(struct rating *rating, struct message *why)
+static enum breakdown run_alone(struct rating *rating, struct message *why)
 {
     comm_set_solo(true);
-    enum guard_end end = guard_run(open_and_run, rating, rating->survey->stall_limit_seconds, why);
+    enum breakdown end = supervisor_attempt(open_and_run, rating, why);
     comm_set_solo(false);
     return end;
 }
@@ -233,18 +200,18 @@ static struct solo_device take_part(struct rating *rating)
 {
     struct survey *survey = rating->survey;
     struct message why = {""};
-    enum guard_end end = GUARD_RETURNED;
+    enum breakdown end = BREAKDOWN_NONE;
     if (!survey->breakage)
         end = (rating->step->by_host ? run_as_host : run_alone)(rating, &why);
     if (breakage_after(end)) {
         survey->breakage = breakage_after(end);
         survey->trouble = why;
     }
-    if (survey->breakage || end == GUARD_DESERTED)
+    if (survey->breakage || end == BREAKDOWN_DESERTED)
         rating->result.telemetry = telemetry_stop();
     if (survey->breakage)
         return record_of(rating, survey->breakage, survey->trouble.text);
-    return record_of(rating, end == GUARD_DESERTED ? SOLO_CUT_SHORT : SOLO_FINISHED, why.text);
+    return record_of(rating, end == BREAKDOWN_DESERTED ? SOLO_CUT_SHORT : SOLO_FINISHED, why.text);
 }
 
 struct solo_device survey_rate(struct survey *survey, const struct resources *resources,
@@ -254,29 +221,23 @@ struct solo_device survey_rate(struct survey *survey, const struct resources *re
                             .resources = resources,
                             .step = step,
                             .plan = step->plan,
-                            .end_seconds = clock_seconds() + step->seconds,
-                            .records = records};
+                            .end_seconds = clock_seconds() + step->seconds};
     struct solo_device own = unrated(&resources->info);
-    roll_call_begin(&(struct roll_call){sizeof own, survey->stall_limit_seconds, hear, &rating}, &own);
+    supervisor_begin_apart(records, sizeof own);
     if (!step->is_left_out)
         own = take_part(&rating);
     result_free(&rating.result);
-    if (roll_call_end(&own))
-        return own;
-    emergency_save_run(&rating.silence);
-    fflush(stdout);
-    comm_abort(EXIT_CODE_INVALID);
+    supervisor_end_apart(&own);
+    return own;
 }
 
 void survey_note_lost_ranks(struct solo_device *records)
 {
-    struct message why;
-    enum solo_end breakage = breakage_after(guard_pending_end(&why));
-    if (breakage)
-        set_end(&records[0], breakage, why.text);
-    for (struct rank_status *slot = node_status.slots; slot < node_status.slots + node_status.count; slot++)
-        if (slot != node_status.own && status_has_died(slot) && !solo_is_broken(&records[slot->rank]))
-            set_end(&records[slot->rank], SOLO_SILENT, "its process was killed, or has exited");
+    int count;
+    const struct roll_entry *roll = supervisor_roll(&count);
+    for (int rank = 0; rank < count; rank++)
+        if (roll[rank].breakdown && !solo_is_broken(&records[rank]))
+            set_end(&records[rank], breakage_after(roll[rank].breakdown), roll[rank].trouble);
 }
 
 struct solo_run solo_run_of(const struct record *record, const struct plan *plan,

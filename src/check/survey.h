@@ -34,12 +34,11 @@ struct solo_device *survey_records_new(const struct rank_info *ranks);
 
 /* Keeps `records`, which only rank 0 has, up to date under the results' lock. A rank that gave up waiting for
    its host's other ranks ends as cut short, with a trouble. If a rank falls silent, MPI cannot go on: then
-   this runs the emergency save, and ends the job with EXIT_CODE_INVALID. Collective. */
+   the supervisor saves, and ends the job with EXIT_CODE_INVALID. Collective. */
 struct solo_device survey_rate(struct survey *survey, const struct resources *resources,
                                const struct survey_step *step, struct solo_device *records);
 
-/* For an emergency save, under the results' lock. Adds what rank 0 can see of its own machine without MPI: a
-   rank whose process has ended, and its own device if it is stuck in the driver. */
+/* Within a save. Marks the ranks that the supervisor found lost, crashed or stuck. */
 void survey_note_lost_ranks(struct solo_device *records);
 
 /* The records as the writers of a solo run take them. It has the findings of `record`, and no others. */

@@ -17,7 +17,3 @@ const struct command *command_named(const char *word);
 
 /* Runs the command that the arguments name, and returns the exit code. */
 int commands_dispatch(int argc, char **argv);
-
-/* launch_run, for a solo run and a check, which outlive a broken device. In run_command.c. */
-int launch_survey(const struct command_line *line, double stall_limit_seconds,
-                  int (*command)(const void *options), const void *options);

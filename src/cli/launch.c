@@ -1,14 +1,11 @@
 #include "cli/launch.h"
 
-#include "base/fault.h"
-#include "job/watchdog.h"
 #include "profile/experiment.h"
+#include "supervisor/supervisor.h"
 
 #include <math.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #define DEFAULT_STALL_SECONDS 1800.0
@@ -95,45 +92,6 @@ static int announced_node_rank(void)
     return -1;
 }
 
-/* Neither the watchdog nor comm/ is there yet to name a node whose GPU hangs or fails. */
-static struct utsname early_host;
-static struct message early_stall;
-
-static void report_early_fault(const char *cause)
-{
-    struct message why;
-    message_set(&why, "on %s, before MPI started: %s", early_host.nodename, cause);
-    message_print(&why);
-}
-
-static void report_early_stall(int signal_number)
-{
-    (void)signal_number;
-    (void)!write(STDERR_FILENO, early_stall.text, strlen(early_stall.text));
-    abrupt_exit(EXIT_CODE_FAULT);
-}
-
-static void claim_gpu(const struct command_line *line, double stall_limit_seconds)
-{
-    int node_rank = announced_node_rank();
-    if (line->is_refused || node_rank < 0)
-        return;
-    uname(&early_host);
-    message_set(&early_stall, "rochpcg: on %s, before MPI started: the GPU has not answered for %g s\n",
-                early_host.nodename, stall_limit_seconds);
-    fault_handler *usual_handler = fault_set_handler(report_early_fault);
-    struct sigaction usual_action;
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = report_early_stall}, &usual_action);
-    alarm((unsigned)ceil(stall_limit_seconds));
-
-    struct device_request request = launch_options_read(line).device;
-    resources_claim_gpu(&request, node_rank);
-
-    alarm(0);
-    sigaction(SIGALRM, &usual_action, NULL);
-    fault_set_handler(usual_handler);
-}
-
 int launch_described(const struct command_line *line, int (*command)(const void *options),
                      const void *options)
 {
@@ -207,33 +165,47 @@ static bool ranks_agree_on_options(const struct command_line *line, struct messa
     return comm_agree(ok, why);
 }
 
-int launch_run_without_claim(const struct command_line *line, double stall_limit_seconds,
-                             int (*command)(const void *options), const void *options)
+static int run_supervised(const struct command_line *line, struct supervision supervision,
+                          int (*command)(const void *options), const void *options)
 {
     struct launch launch = launch_from_environment();
+    supervision.task = (int)launch.task;
+    supervision.tasks = (int)launch.tasks;
+    supervisor_start(&supervision);
+    int node_rank = announced_node_rank();
+    if (!supervision.outlives_ranks && !line->is_refused && node_rank >= 0) {
+        struct device_request request = launch_options_read(line).device;
+        resources_claim_gpu(&request, node_rank);
+    }
+    supervisor_start_mpi();
+
     struct message why = line->refusal;
     int exit_code = EXIT_CODE_BAD_INPUT;
-    comm_start();
     if (!reached_mpi(&launch, &why)) {
         if (launch.task == 0)
             comm_fail(exit_code, &why);
         else
             sleep(1); /* The launcher may kill task 0, before it has spoken, once another has failed. */
     } else if (comm_agree(!line->is_refused, &why) && ranks_agree_on_options(line, &why)) {
-        watchdog_start(stall_limit_seconds);
         exit_code = experiment_run(command, options);
-        watchdog_stop();
     } else {
         comm_fail(exit_code, &why);
     }
-    fflush(NULL);
-    comm_stop();
+    supervisor_stop(exit_code);
     return exit_code;
 }
 
 int launch_run(const struct command_line *line, double stall_limit_seconds,
                int (*command)(const void *options), const void *options)
 {
-    claim_gpu(line, stall_limit_seconds);
-    return launch_run_without_claim(line, stall_limit_seconds, command, options);
+    struct supervision supervision = {stall_limit_seconds, .save = {.exit_code = EXIT_CODE_FAULT}};
+    return run_supervised(line, supervision, command, options);
+}
+
+int launch_survey(const struct command_line *line, double stall_limit_seconds,
+                  int (*command)(const void *options), const void *options)
+{
+    struct supervision supervision = {stall_limit_seconds, .outlives_ranks = true,
+                                      .save = {.exit_code = EXIT_CODE_FAULT}};
+    return run_supervised(line, supervision, command, options);
 }

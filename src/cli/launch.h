@@ -29,10 +29,10 @@ int launch_described(const struct command_line *line, int (*command)(const void 
                      const void *options);
 
 /* Claims a GPU, starts MPI, checks that every rank accepted its line and that their options agree, and runs
-   the command under the watchdog and any profile or trace. Returns the exit code. */
+   the command under the supervisor and any profile or trace. Returns the exit code. */
 int launch_run(const struct command_line *line, double stall_limit_seconds,
                int (*command)(const void *options), const void *options);
 
-/* Touches no GPU beforehand, for a command that must outlive a broken one. */
-int launch_run_without_claim(const struct command_line *line, double stall_limit_seconds,
-                             int (*command)(const void *options), const void *options);
+/* For a command that must outlive a broken device and name lost ranks. It touches no GPU beforehand. */
+int launch_survey(const struct command_line *line, double stall_limit_seconds,
+                  int (*command)(const void *options), const void *options);

@@ -3,9 +3,9 @@
 #include "cli/commands.h"
 #include "cli/net_options.h"
 #include "job/transport_setup.h"
-#include "job/watchdog.h"
 #include "probes/network/plan.h"
 #include "problem/rank_order.h"
+#include "supervisor/supervisor.h"
 
 #include <string.h>
 
@@ -68,16 +68,15 @@ static void measure_parts(struct net_run *net, const double seconds[PART_COUNT])
         bool is_left_out = comm_size() < net_part_least_ranks(part);
         results_lock();
         net->part = part;
-        emergency_save_set(save_unfinished, net); /* for a signal between the parts */
+        supervisor_set_save((struct save){save_unfinished, net, EXIT_CODE_FAULT});
         if (is_left_out)
             net_report_left_out(&net->session.report, net_part_name(part));
         results_unlock();
         if (is_left_out)
             continue;
-        watchdog_begin_deadline(HANG_FACTOR * seconds[net->part] + HANG_SECONDS + fixed_seconds,
-                                (struct emergency_save){save_unfinished, net, EXIT_CODE_FAULT});
+        supervisor_begin_deadline(HANG_FACTOR * seconds[net->part] + HANG_SECONDS + fixed_seconds);
         net_session_measure(&net->session, net->part, seconds[net->part]);
-        watchdog_end_deadline();
+        supervisor_end_deadline();
     }
 }
 
@@ -120,7 +119,7 @@ static int run_on_device(const struct net_options *options, const struct resourc
     rank_order_free(&net.session.settings.geometry);
     results_lock();
     bool written = comm_rank() > 0 || net_report_finish(&net.session.report, &net.files, &why);
-    emergency_save_set(NULL, NULL);
+    supervisor_clear_save();
     results_unlock();
     written = comm_agree(written, &why);
     json_decref(record.network);

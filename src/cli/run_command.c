@@ -1,14 +1,13 @@
 /* The HPCG command: a dry run, a solo run, or the benchmark and then the link survey. */
 #include "base/fault.h"
-#include "check/guard.h"
 #include "check/survey.h"
 #include "cli/commands.h"
 #include "cli/run_options.h"
-#include "job/watchdog.h"
 #include "probes/hpcg/benchmark.h"
 #include "probes/hpcg/diagnosis.h"
 #include "render/hpcg/report.h"
 #include "render/result_files.h"
+#include "supervisor/supervisor.h"
 
 #include <math.h>
 
@@ -94,7 +93,7 @@ static int run_solo(const struct run_options *options, const struct planned_run 
     known.record = (struct record){.provenance = &provenance, .rank_count = comm_size(), .ranks = infos};
     known.devices = survey_records_new(infos);
     results_lock();
-    emergency_save_set(is_first ? report_solo_early : NULL, &known);
+    supervisor_set_save((struct save){report_solo_early, &known, EXIT_CODE_FAULT});
     results_unlock();
     plan_announce(planned);
 
@@ -104,7 +103,7 @@ static int run_solo(const struct run_options *options, const struct planned_run 
     struct solo_device own = survey_rate(survey, &planned->resources, &step, known.devices);
     results_lock();
     bool written = !is_first || report_solo(&known, NULL, &why);
-    emergency_save_set(NULL, NULL);
+    supervisor_clear_save();
     results_unlock();
     memory_free(known.devices);
     memory_free(infos);
@@ -147,16 +146,19 @@ static int survey_links(double allowed_seconds, const struct resources *resource
     run->record.network = json_object();
 
     struct unfinished unfinished = {report, run, &session.report};
-    watchdog_begin_deadline(ceil(fmax(allowed_seconds, LIMIT_SECONDS)),
-                            (struct emergency_save){conclude_without_survey, &unfinished, exit_code});
+    results_lock();
+    struct save former = supervisor_set_save((struct save){conclude_without_survey, &unfinished, exit_code});
+    results_unlock();
+    supervisor_begin_deadline(ceil(fmax(allowed_seconds, LIMIT_SECONDS)));
     double noise_seconds = NOISE_SHARE * seconds >= LEAST_NOISE_SECONDS ? NOISE_SHARE * seconds : 0;
     net_session_measure(&session, PART_P2P, P2P_SHARE * (seconds - noise_seconds));
     net_session_measure(&session, PART_SWEEP, (1 - P2P_SHARE) * (seconds - noise_seconds));
     if (noise_seconds > 0)
         net_session_measure(&session, PART_NOISE, noise_seconds);
-    watchdog_end_deadline();
+    supervisor_end_deadline();
 
     results_lock();
+    supervisor_set_save(former);
     if (report)
         run_report_replace_json(report, run);
     results_unlock();
@@ -177,7 +179,7 @@ static bool write_finished(struct reported_run *finished, struct message *why)
     run_diagnose(&finished->run);
     results_lock();
     bool written = run_report_write(finished->report, &finished->run, why);
-    emergency_save_set(conclude_early, finished);
+    supervisor_set_save((struct save){conclude_early, finished, EXIT_CODE_FAULT});
     results_unlock();
     return written;
 }
@@ -186,7 +188,7 @@ static void conclude(const struct reported_run *finished)
 {
     results_lock();
     run_report_conclude(finished->report, &finished->run);
-    emergency_save_set(NULL, NULL);
+    supervisor_clear_save();
     results_unlock();
 }
 
@@ -280,32 +282,6 @@ static int run(const void *context)
                         ? run_planned(options, &planned, &survey)
                         : comm_fail(EXIT_CODE_BAD_INPUT, &why);
     plan_end(&planned);
-    return exit_code;
-}
-
-struct survey_command {
-    int (*run)(const void *options);
-    const void *options;
-    double stall_limit_seconds;
-};
-
-static int run_survey_command(const void *context)
-{
-    const struct survey_command *command = context;
-    int exit_code = command->run(command->options);
-    if (guard_has_caught_failure())
-        abrupt_exit_after((unsigned)ceil(command->stall_limit_seconds), exit_code);
-    return exit_code;
-}
-
-/* After a device's failure, the end of MPI and the exit handlers of the GPU's runtime may hang or crash. */
-int launch_survey(const struct command_line *line, double stall_limit_seconds,
-                  int (*command)(const void *options), const void *options)
-{
-    struct survey_command survey = {command, options, stall_limit_seconds};
-    int exit_code = launch_run_without_claim(line, stall_limit_seconds, run_survey_command, &survey);
-    if (guard_has_caught_failure())
-        abrupt_exit(exit_code);
     return exit_code;
 }
 

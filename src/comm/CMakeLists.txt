@@ -1,6 +1,6 @@
-target_sources(rochpcg_core PRIVATE common.c layout.c lookout.c roll_call.c status.c)
+target_sources(rochpcg_core PRIVATE activity.c common.c layout.c)
 if(HPCG_MPI)
-    target_sources(rochpcg_core PRIVATE collectives_mpi.c comm_mpi.c exchange_mpi.c)
+    target_sources(rochpcg_core PRIVATE collectives_mpi.c comm_mpi.c exchange_mpi.c post_mpi.c)
 else()
     target_sources(rochpcg_core PRIVATE serial.c)
 endif()

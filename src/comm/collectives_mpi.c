@@ -3,20 +3,21 @@
 
 #include "base/clock.h"
 #include "base/fault.h"
-#include "comm/lookout.h"
+#include "base/memory.h"
+#include "comm/activity.h"
 #include "comm/mpi_group.h"
-#include "comm/status.h"
 #include "trace/trace.h"
 
 #include <limits.h>
 #include <math.h>
+#include <string.h>
 
 enum { ROUND_TRIPS = 10 }; /* to compare two clocks */
 
 /* A trace knows only the whole job's communicator. Among other ranks a collective is just a region. */
 static void begin_collective(enum region region, size_t sent_bytes)
 {
-    status_begin_wait(region == REGION_MPI_ALLREDUCE ? AWAITED_ALLREDUCE : AWAITED_COLLECTIVE);
+    activity_begin_wait(region == REGION_MPI_ALLREDUCE ? AWAITED_ALLREDUCE : AWAITED_COLLECTIVE);
     if (!trace_is_on())
         return;
     record_enter(region);
@@ -26,7 +27,7 @@ static void begin_collective(enum region region, size_t sent_bytes)
 
 static void end_collective(int root, size_t received_bytes)
 {
-    status_end_wait();
+    activity_end_wait();
     if (!trace_is_on())
         return;
     if (comm_group() == MPI_COMM_WORLD)
@@ -34,10 +35,34 @@ static void end_collective(int root, size_t received_bytes)
     record_leave();
 }
 
+void comm_wait_all(int count, MPI_Request *requests)
+{
+    int complete = 0;
+    if (!node_activity.while_waiting)
+        MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
+    else
+        while (MPI_Testall(count, requests, &complete, MPI_STATUSES_IGNORE) == MPI_SUCCESS && !complete)
+            node_activity.while_waiting();
+}
+
+/* MPI may still write into the buffer of a collective that was left, so that is a copy on the heap. */
+static void await_copy(MPI_Request *request, void *copy, void *results, size_t bytes)
+{
+    comm_wait_all(1, request);
+    memcpy(results, copy, bytes);
+    memory_free(copy);
+}
+
 void comm_barrier(void)
 {
     begin_collective(REGION_MPI_BARRIER, 0);
-    lookout_barrier(comm_group());
+    if (node_activity.while_waiting) {
+        MPI_Request request;
+        MPI_Ibarrier(comm_group(), &request);
+        comm_wait_all(1, &request);
+    } else {
+        MPI_Barrier(comm_group());
+    }
     end_collective(NO_ROOT, 0);
 }
 
@@ -45,15 +70,22 @@ void comm_barrier(void)
 static void allreduce(const void *values, void *results, int count, MPI_Datatype type, MPI_Op operation)
 {
     begin_collective(REGION_MPI_ALLREDUCE, count * sizeof(double));
-    lookout_allreduce(values, results, count, type, operation, comm_group());
+    if (node_activity.while_waiting) {
+        MPI_Request request;
+        void *copy = memory_duplicate(values, count, sizeof(double));
+        MPI_Iallreduce(MPI_IN_PLACE, copy, count, type, operation, comm_group(), &request);
+        await_copy(&request, copy, results, count * sizeof(double));
+    } else {
+        MPI_Allreduce(values, results, count, type, operation, comm_group());
+    }
     end_collective(NO_ROOT, count * sizeof(double));
 }
 
 void comm_job_barrier(void)
 {
-    status_begin_wait(AWAITED_COLLECTIVE);
+    activity_begin_wait(AWAITED_COLLECTIVE);
     MPI_Barrier(comm_job_group());
-    status_end_wait();
+    activity_end_wait();
 }
 
 static double reduce(double value, MPI_Op operation)
@@ -103,7 +135,14 @@ void comm_broadcast_from(int root, void *data, size_t bytes)
     if (comm_size() == 1)
         return;
     begin_collective(REGION_MPI_BCAST, comm_rank() == root ? bytes : 0);
-    lookout_broadcast(data, byte_count(bytes), root, comm_group());
+    if (node_activity.while_waiting) {
+        MPI_Request request;
+        void *copy = memory_duplicate(data, bytes, 1);
+        MPI_Ibcast(copy, byte_count(bytes), MPI_BYTE, root, comm_group(), &request);
+        await_copy(&request, copy, data, bytes);
+    } else {
+        MPI_Bcast(data, byte_count(bytes), MPI_BYTE, root, comm_group());
+    }
     end_collective(root, comm_rank() == root ? 0 : bytes);
 }
 
@@ -117,15 +156,15 @@ void comm_gather(const void *record, size_t bytes, void *all)
 void comm_node_allgather(const void *record, size_t bytes, void *all)
 {
     trace_enter(REGION_MPI_ALLGATHER);
-    status_begin_wait(AWAITED_COLLECTIVE);
+    activity_begin_wait(AWAITED_COLLECTIVE);
     MPI_Allgather(record, byte_count(bytes), MPI_BYTE, all, byte_count(bytes), MPI_BYTE, comm_node_group());
-    status_end_wait();
+    activity_end_wait();
     trace_leave();
 }
 
 void comm_hand_to_first(int sender, void *data, size_t bytes)
 {
-    status_begin_wait(AWAITED_COLLECTIVE);
+    activity_begin_wait(AWAITED_COLLECTIVE);
     /* The sender waits to be asked, so that messages do not pile up on rank 0. */
     if (sender > 0 && comm_rank() == 0)
         MPI_Sendrecv(NULL, 0, MPI_BYTE, sender, TAG_HANDOVER, data, byte_count(bytes), MPI_BYTE, sender,
@@ -134,7 +173,7 @@ void comm_hand_to_first(int sender, void *data, size_t bytes)
         MPI_Recv(NULL, 0, MPI_BYTE, 0, TAG_HANDOVER, comm_group(), MPI_STATUS_IGNORE);
         MPI_Send(data, byte_count(bytes), MPI_BYTE, 0, TAG_HANDOVER, comm_group());
     }
-    status_end_wait();
+    activity_end_wait();
 }
 
 void comm_tell_time(MPI_Comm comm, int client, int64_t offset_nanoseconds)

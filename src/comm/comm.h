@@ -11,6 +11,11 @@
 void comm_start(void);
 void comm_stop(void);
 
+/* The two halves of comm_start. The first sends no message, and says whether any thread may call MPI, which
+   it asks for only if wanted, since that slows the timed calls in many libraries. */
+bool comm_start_library(bool wants_threads);
+void comm_find_nodes(void);
+
 /* Ends every rank, whatever it is doing, and has the launcher return this code. Any thread may call this, but
    only the main one the collective functions. If MPI fails to abort, this rank exits, for the launcher to
    see. */

@@ -5,11 +5,12 @@
 #include "base/fault.h"
 #include "base/random.h"
 #include "base/setting.h"
+#include "comm/activity.h"
 #include "comm/mpi_group.h"
-#include "comm/status.h"
 #include "machine/system.h"
 
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,24 +33,18 @@ static struct place launched_world, launched_node; /* of size 0 unless ranks are
 static bool is_node_idle;
 static const struct place *group = &world;
 static char host_name[MPI_MAX_PROCESSOR_NAME] = "this host";
+static atomic_bool is_running;
 
 /* MPI_THREAD_FUNNELED does not allow this call from another thread, but the main one may be stuck for good.
-   MPI_THREAD_MULTIPLE slows every timed call in many libraries. So the call is tried, and not relied on. */
+   So the call is tried, and not relied on. */
 void comm_abort(int exit_code)
 {
     abrupt_exit_after(ABORT_SECONDS, exit_code);
     clock_sleep(OUTPUT_SECONDS);
     abrupt_exit_remove_draft();
-    MPI_Abort(MPI_COMM_WORLD, exit_code);
+    if (is_running)
+        MPI_Abort(MPI_COMM_WORLD, exit_code);
     abrupt_exit(exit_code);
-}
-
-static void abort_job(const char *cause)
-{
-    struct message why;
-    message_set(&why, "rank %d on %s: %s", world.rank, host_name, cause);
-    message_print(&why);
-    comm_abort(EXIT_CODE_FAULT);
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature. */
@@ -110,20 +105,25 @@ static MPI_Comm split_by_machine(MPI_Comm comm)
     return machine;
 }
 
-void comm_start(void)
+bool comm_start_library(bool wants_threads)
 {
     int provided, length;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    MPI_Init_thread(NULL, NULL, wants_threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED, &provided);
     MPI_Get_processor_name(host_name, &length);
     world = place_in(MPI_COMM_WORLD);
     self = place_in(MPI_COMM_SELF);
-    fault_set_handler(abort_job);
+    is_running = true;
+    return wants_threads && provided == MPI_THREAD_MULTIPLE;
+}
+
+void comm_find_nodes(void)
+{
     node = place_in(split_by_machine(MPI_COMM_WORLD));
 }
 
 void comm_stop(void)
 {
-    fault_set_handler(NULL);
+    is_running = false;
     MPI_Comm_free(&node.comm);
     MPI_Finalize();
 }
@@ -210,12 +210,12 @@ void comm_rejoin(void)
         return;
     MPI_Request request;
     MPI_Ibarrier(launched_world.comm, &request);
-    status_begin_wait(AWAITED_COLLECTIVE);
+    activity_begin_wait(AWAITED_COLLECTIVE);
     for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;) {
         clock_sleep(IDLE_POLL_SECONDS);
-        node_status.own->steps += is_node_idle;
+        node_activity.own->steps += is_node_idle;
     }
-    status_end_wait();
+    activity_end_wait();
     MPI_Comm_free(&world.comm);
     MPI_Comm_free(&node.comm);
     world = launched_world;

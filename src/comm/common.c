@@ -1,13 +1,13 @@
 /* What is built on comm.h, and so is the same with and without MPI. */
 #include "comm/comm.h"
 
-#include "base/clock.h"
 #include "base/memory.h"
-#include "comm/status.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <unistd.h>
+void comm_start(void)
+{
+    comm_start_library(false);
+    comm_find_nodes();
+}
 
 bool comm_agree(bool ok, struct message *why)
 {
@@ -35,25 +35,4 @@ int comm_fail(int exit_code, const struct message *why)
     if (comm_rank() == 0)
         message_print(why);
     return exit_code;
-}
-
-void node_status_share(void)
-{
-    if (comm_node_size() == 1)
-        return;
-    char path[64], *paths = memory_allocate(comm_node_size(), sizeof path);
-    snprintf(path, sizeof path, "/dev/shm/rochpcg-%d-%" PRId64, (int)getpid(), clock_nanoseconds());
-    bool is_first = comm_node_rank() == 0;
-    struct rank_status *slots = is_first ? node_status_map(path, comm_node_size(), true) : NULL;
-    comm_node_allgather(path, sizeof path, paths);
-    if (!is_first)
-        slots = node_status_map(paths, comm_node_size(), false);
-    comm_node_allgather(path, sizeof path, paths); /* as a barrier */
-    if (is_first)
-        unlink(path);
-    memory_free(paths);
-    if (!slots)
-        return;
-    node_status = (struct node_status){slots, slots + comm_node_rank(), comm_node_size()};
-    status_begin_life(node_status.own);
 }

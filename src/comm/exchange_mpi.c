@@ -2,10 +2,9 @@
 
 #include "base/fault.h"
 #include "base/memory.h"
+#include "comm/activity.h"
 #include "comm/comm.h"
-#include "comm/lookout.h"
 #include "comm/mpi_group.h"
-#include "comm/status.h"
 #include "trace/trace.h"
 
 #include <stdbool.h>
@@ -31,7 +30,8 @@ static void receive_any_letter(struct inbox *inbox)
 {
     int arrived;
     MPI_Status status;
-    lookout_look();
+    if (node_activity.while_waiting)
+        node_activity.while_waiting();
     MPI_Iprobe(MPI_ANY_SOURCE, TAG_QUESTIONS, comm_group(), &arrived, &status);
     if (!arrived)
         return;
@@ -61,7 +61,8 @@ static struct inbox trade_letters(const struct peers *asked, const int64_t *ques
         receive_any_letter(&inbox);
 
     /* Nobody may send the next call's letters while another rank still listens for this one's. */
-    lookout_barrier(comm_group());
+    MPI_Ibarrier(comm_group(), &barrier);
+    comm_wait_all(1, &barrier);
     memory_free(sends);
     return inbox;
 }
@@ -74,9 +75,9 @@ static int compare_senders(const void *left, const void *right)
 int64_t *exchange_requests(const struct peers *asked, const int64_t *questions, struct peers *requesters)
 {
     trace_enter(REGION_FIND_NEIGHBOURS);
-    status_begin_wait(AWAITED_COLLECTIVE);
+    activity_begin_wait(AWAITED_COLLECTIVE);
     struct inbox inbox = trade_letters(asked, questions);
-    status_end_wait();
+    activity_end_wait();
     trace_leave();
     qsort(inbox.letters, inbox.count, sizeof *inbox.letters, compare_senders);
 
@@ -154,9 +155,9 @@ void exchange_finish(struct exchange *exchange)
 {
     int count = exchange->receives->count + exchange->sends->count;
     trace_enter(REGION_MPI_WAITALL);
-    status_begin_wait(AWAITED_HALO);
-    lookout_wait_all(count, exchange->requests);
-    status_end_wait();
+    activity_begin_wait(AWAITED_HALO);
+    comm_wait_all(count, exchange->requests);
+    activity_end_wait();
     if (trace_is_on()) {
         for (int request = 0; request < count; request++)
             record_request(exchange, request, true);

@@ -9,12 +9,15 @@
 #pragma GCC diagnostic ignored "-Wstringop-overflow"
 #endif
 
-enum { TAG_QUESTIONS = 1, TAG_HALO, TAG_HANDOVER, TAG_CLOCK };
+enum { TAG_QUESTIONS = 1, TAG_HALO, TAG_HANDOVER, TAG_CLOCK, TAG_POST = 32767 };
 
 /* The ranks that comm_rank and comm_size speak of. An error on it is a fault, so calls need no check. */
 MPI_Comm comm_group(void);
 MPI_Comm comm_job_group(void);  /* all that are not left out, solo or not */
 MPI_Comm comm_node_group(void); /* likewise, for comm_node_rank and comm_node_size */
+
+/* MPI_Waitall, unless node_activity has something to do while waiting. */
+void comm_wait_all(int count, MPI_Request *requests);
 
 /* A new communicator, in the same order of ranks. It may part a machine's ranks, as Open MPI 5 does under a
    Slurm whose node names are not the host names. */

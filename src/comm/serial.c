@@ -1,6 +1,7 @@
-/* comm.h and exchange.h for a build without MPI: one rank, with no neighbours. */
+/* comm.h, exchange.h and post.h for a build without MPI: one rank, with no neighbours. */
 #include "comm/comm.h"
 #include "comm/exchange.h"
+#include "comm/post.h"
 
 #include "base/fault.h"
 #include "base/memory.h"
@@ -10,10 +11,13 @@
 
 static struct utsname system_names = {.nodename = "this host"};
 
-void comm_start(void)
+bool comm_start_library(bool wants_threads)
 {
     uname(&system_names);
+    return wants_threads;
 }
+
+void comm_find_nodes(void) {}
 
 void comm_stop(void) {}
 
@@ -161,4 +165,55 @@ void exchange_start(struct exchange *exchange, const double *send, double *recei
 void exchange_finish(struct exchange *exchange)
 {
     (void)exchange;
+}
+
+static struct letter unread; /* a rank that writes to itself waits for the answer */
+static bool last_vote;
+
+void post_send(int rank, int kind, const void *content, size_t bytes)
+{
+    unread = (struct letter){rank, kind, memory_duplicate(content ? content : "", bytes, 1), bytes};
+}
+
+void post_send_watched(int kind, const void *content, size_t bytes)
+{
+    post_send(0, kind, content, bytes);
+}
+
+bool post_is_taken(void)
+{
+    return !unread.content;
+}
+
+bool post_receive(struct letter *letter)
+{
+    *letter = unread;
+    unread.content = NULL;
+    return letter->content;
+}
+
+void post_begin_meeting(bool vote)
+{
+    last_vote = vote;
+}
+
+bool post_meeting_is_over(bool *is_unanimous)
+{
+    if (is_unanimous)
+        *is_unanimous = last_vote;
+    last_vote = false;
+    return true;
+}
+
+void post_set_meetings_apart(void) {}
+
+void *post_gather_at_ends(const void *record, size_t bytes)
+{
+    return memory_duplicate(record, 1, bytes);
+}
+
+const char *post_host_by_launcher(int rank)
+{
+    (void)rank;
+    return system_names.nodename;
 }

@@ -3,7 +3,7 @@
 #include "backend/nccl.h"
 #include "base/memory.h"
 #include "base/setting.h"
-#include "job/watchdog.h"
+#include "supervisor/supervisor.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -156,7 +156,7 @@ bool transport_start(struct transport_setup *setup, const struct backend *backen
         !rehearse(backend, device, &start, setup->start_seconds, &cause) ||
         !share_id(nccl, &start.id, &cause))
         return do_without(setup, &cause, why);
-    watchdog_poll(nccl->is_sound);
+    supervisor_poll(nccl->is_sound);
     nccl->start(device, &start);
     if (ranks_agree(has_room(backend, device, needed_bytes, &cause), &cause))
         return true;

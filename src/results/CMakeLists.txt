@@ -1,5 +1,4 @@
 target_sources(rochpcg_core PRIVATE
-    emergency_save.c
     files.c
     findings.c
     hpcg.c

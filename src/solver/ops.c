@@ -1,6 +1,6 @@
 #include "solver/ops.h"
 
-#include "comm/status.h"
+#include "comm/activity.h"
 
 _Static_assert((int)REGION_LEVELS == (int)LEVELS, "each level has its own regions");
 
@@ -23,7 +23,7 @@ static const struct backend *begin(struct level *level, enum kernel kernel, enum
 
 static void end(struct level *level)
 {
-    status_note_step();
+    activity_step();
     if (trace_is_on()) {
         timeline_label(&level->hierarchy->timeline, NO_GPU_VISIT);
         record_leave();

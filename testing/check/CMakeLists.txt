@@ -1,6 +1,6 @@
 add_executable(rochpcg-ailing ${PROJECT_SOURCE_DIR}/src/main.c ailments.c steady_network.c)
 target_link_libraries(rochpcg-ailing PRIVATE rochpcg_core rochpcg_gpu_emulated)
-foreach(function backend_choose benchmark_run glob link_meter_measure noise_steady_loss roll_call_begin solo_device_of)
+foreach(function backend_choose benchmark_run glob link_meter_measure noise_steady_loss solo_device_of supervisor_begin_apart)
     target_link_options(rochpcg-ailing PRIVATE LINKER:--wrap=${function})
 endforeach()
 

@@ -9,9 +9,9 @@
    - terminates: it goes on with its sets, and gets SIGTERM once it has heard of a set of rank 1. */
 #include "backend/registry.h"
 #include "base/fault.h"
-#include "comm/roll_call.h"
 #include "probes/hpcg/benchmark.h"
 #include "probes/hpcg/diagnosis.h"
+#include "supervisor/supervisor.h"
 
 #include <glob.h>
 #include <math.h>
@@ -132,21 +132,26 @@ struct solo_device __wrap_solo_device_of(const struct rank_result *rank, const s
     return device;
 }
 
-static struct roll_call real_call;
-
-static void hear_and_terminate(void *context, int rank, const void *record)
+static void *terminate_after_news(void *records)
 {
-    real_call.hear(context, rank, record);
-    if (rank == 1 && ((const struct solo_device *)record)->sets > 0)
-        raise(SIGTERM);
+    for (;; usleep(10000)) {
+        results_lock();
+        bool has_news = ((const struct solo_device *)records)[1].sets > 0;
+        results_unlock();
+        if (has_news && running && running->set_count > 1)
+            break;
+    }
+    kill(getpid(), SIGTERM);
+    return NULL;
 }
 
-__typeof__(roll_call_begin) __real_roll_call_begin, __wrap_roll_call_begin;
-void __wrap_roll_call_begin(const struct roll_call *call, const void *first_record)
+__typeof__(supervisor_begin_apart) __real_supervisor_begin_apart, __wrap_supervisor_begin_apart;
+void __wrap_supervisor_begin_apart(void *records, size_t record_bytes)
 {
-    struct roll_call changed = real_call = *call;
-    changed.hear = ails("terminates") ? hear_and_terminate : call->hear;
-    __real_roll_call_begin(&changed, first_record);
+    pthread_t thread;
+    if (ails("terminates"))
+        pthread_create(&thread, NULL, terminate_after_news, records);
+    __real_supervisor_begin_apart(records, record_bytes);
 }
 
 __typeof__(glob) __real_glob, __wrap_glob;

@@ -93,13 +93,14 @@ TEST(Signal, OfAnyKindThatWouldKillLeavesTheFinishedSets)
 TEST(Signal, ThatNohupIgnoresDoesNotStopTheRun)
 {
     const Folder folder;
-    // The log is created after the watchdog has started.
+    // Only SIGUSR1 ends this run, and it is sent once two more sets have ended after SIGHUP.
     Outcome outcome =
-        folder.run("trap '' HUP; OMP_NUM_THREADS=1 UCX_DEBUG_SIGNO=0" + program + one_set +
-                   "--rt=0.5 & "
-                   "while kill -0 $! && ! ls hpcg*txt; do sleep 0.01; done; kill -HUP $!; wait $!");
-    EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
-    EXPECT_HOLDS(outcome.out, "Verdict: VALID");
+        folder.run("trap '' HUP; OMP_NUM_THREADS=1 UCX_DEBUG_SIGNO=0" + program + endless + R"sh(&
+        sets() { cat hpcg*txt | grep -c '^Call'; }
+        await_sets() { while kill -0 $! && ! ls HPCG* && [ $(sets) -lt $1 ]; do sleep 0.01; done; }
+        await_sets 1; kill -HUP $! && await_sets $(($(sets) + 2)) && kill -USR1 $!; wait $!)sh");
+    EXPECT_EQ(outcome.exit_code, 128 + SIGUSR1) << outcome.out;
+    EXPECT_GE(folder.result()["hpcg"]["sets"].number(), 3);
 }
 
 TEST(Signal, LeavesNoResultThatPassesAComparison)

@@ -4,7 +4,7 @@
 #include "backend/gpu/matrix.h"
 #include "base/clock.h"
 #include "base/fault.h"
-#include "comm/status.h"
+#include "comm/activity.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -33,7 +33,7 @@ static void check(ncclResult_t status, const char *action)
     struct message why;
     if (!succeeded(status, action, &why))
         fault("%s", why.text);
-    status_set_transfers_queued(true);
+    activity_set_transfers_queued(true);
 }
 
 static struct message library(void)

@@ -2,7 +2,7 @@
 #include "backend/gpu/device.h"
 #include "base/clock.h"
 #include "base/fault.h"
-#include "comm/status.h"
+#include "comm/activity.h"
 
 void gpu_check(hipError_t status, const char *action)
 {
@@ -14,7 +14,7 @@ void gpu_check(hipError_t status, const char *action)
 void gpu_wait(struct device *device)
 {
     GPU_CHECK(hipStreamSynchronize(device->queue.stream));
-    status_set_transfers_queued(false);
+    activity_set_transfers_queued(false);
     if (*device->flags.pinned_gave_up)
         fault(
             "a block of a pipelined sweep gave up waiting for an earlier one. The card or its driver may be "

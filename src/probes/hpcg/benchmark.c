@@ -2,9 +2,9 @@
 #include "probes/hpcg/instance.h"
 
 #include "backend/nccl.h"
-#include "comm/roll_call.h"
-#include "comm/status.h"
+#include "comm/activity.h"
 #include "probes/hpcg/phase.h"
+#include "supervisor/supervisor.h"
 #include "trace/regions.h"
 
 #include <math.h>
@@ -27,15 +27,15 @@ static void measure_bandwidth(struct benchmark *benchmark)
     phase_begin(benchmark, PHASE_BANDWIDTH);
     struct memory_reads own = {0};
     memcpy(own.pci_address, plan->pci_address, sizeof own.pci_address);
-    plan->backend->time_reads(benchmark->device, (size_t)benchmark_bandwidth_bytes(plan), roll_call_meet,
+    plan->backend->time_reads(benchmark->device, (size_t)benchmark_bandwidth_bytes(plan), supervisor_meet,
                               own.passes);
-    node_status.own->reads = own;
-    roll_call_meet();
+    node_activity.own->reads = own;
+    supervisor_meet();
 
     struct memory_reads joint = own;
-    for (const struct rank_status *slot = node_status.slots; slot < node_status.slots + node_status.count;
+    for (const struct activity *slot = node_activity.slots; slot < node_activity.slots + node_activity.count;
          slot++)
-        if (slot != node_status.own)
+        if (slot != node_activity.own)
             memory_reads_join(&joint, &own, &slot->reads);
     benchmark->result->bandwidth_gbs = 1e-9 * comm_sum(memory_reads_share(&joint, &own));
     phase_end(benchmark);
@@ -151,5 +151,5 @@ void benchmark_run(const struct plan *plan, struct device *device, const struct 
 
     measure_memory(&benchmark);
     judge(plan, result);
-    node_status.own->phase = REGION_PROGRAM;
+    node_activity.own->phase = REGION_PROGRAM;
 }

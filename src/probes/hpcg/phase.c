@@ -1,8 +1,8 @@
 #include "probes/hpcg/phase.h"
 
 #include "base/clock.h"
-#include "comm/roll_call.h"
-#include "comm/status.h"
+#include "comm/activity.h"
+#include "supervisor/supervisor.h"
 #include "trace/trace.h"
 
 _Static_assert(REGION_BANDWIDTH + PHASE_TIMED_SETS == REGION_TIMED_SETS, "each phase has its region");
@@ -22,9 +22,9 @@ static double phase_seconds(const struct benchmark *benchmark)
 void phase_begin(struct benchmark *benchmark, enum phase phase)
 {
     benchmark->phase = phase;
-    node_status.own->phase = (int)(REGION_BANDWIDTH + phase);
+    node_activity.own->phase = (int)(REGION_BANDWIDTH + phase);
     phase_notify(benchmark, (struct progress){.kind = PROGRESS_PHASE_BEGUN});
-    roll_call_meet();
+    supervisor_meet();
     trace_enter(REGION_BANDWIDTH + phase);
     benchmark->phase_start_seconds = clock_seconds();
 }

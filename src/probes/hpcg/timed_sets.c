@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "base/figures.h"
 #include "base/statistics.h"
-#include "comm/roll_call.h"
 #include "probes/hpcg/result.h"
+#include "supervisor/supervisor.h"
 
 #include <math.h>
 
@@ -88,7 +88,7 @@ static void run_untimed_iterations(const void *instance)
 /* A slower rank must not finish its sets on a node that has gone quiet. */
 static void keep_device_loaded(const struct instance *instance)
 {
-    roll_call_meet_working(run_untimed_iterations, instance);
+    supervisor_meet_working(run_untimed_iterations, instance);
 }
 
 void run_timed_sets(struct benchmark *benchmark, const struct instance *instance)

@@ -1,6 +1,6 @@
 #include "probes/network/results.h"
 
-#include "results/emergency_save.h"
+#include "supervisor/supervisor.h"
 
 #include <math.h>
 #include <string.h>

@@ -22,7 +22,8 @@ struct net_report {
     struct net_verdicts *verdicts; /* if not NULL, p2p and noise also fill this (verdicts.h) */
 };
 
-/* True on rank 0, which then writes and calls net_report_end. Meanwhile the watchdog cannot read the report.
+/* True on rank 0, which then writes and calls net_report_end. Meanwhile the supervisor cannot read the
+ * report.
  */
 bool net_report_begin(void);
 void net_report_end(const struct net_report *report);

@@ -50,8 +50,8 @@ json_t *solo_json(const struct run *run, const struct solo_device *devices); /* 
 /* The worst devices, the findings and the verdict. */
 void solo_print(FILE *out, const struct run *run, const struct solo_device *devices);
 
-/* Keeps a copy of rank 0's result as of the last finished set or step, which the watchdog can write while the
-   benchmark is in the middle of a kernel or waits for other ranks. */
+/* Keeps a copy of rank 0's result as of the last finished set or step, which the supervisor can write while
+   the benchmark is in the middle of a kernel or waits for other ranks. */
 struct reported_run {
     struct run_report *report; /* NULL but on rank 0 */
     struct run run;

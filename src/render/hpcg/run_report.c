@@ -6,7 +6,7 @@
 #include "render/hpcg/writers.h"
 #include "render/result_files.h"
 #include "render/text.h"
-#include "results/emergency_save.h"
+#include "supervisor/supervisor.h"
 
 #include <math.h>
 #include <string.h>
@@ -219,7 +219,7 @@ struct observer cut_short_prepare(struct cut_short *state, const struct reported
 {
     *state = (struct cut_short){.live = live, .ranks = ranks};
     results_lock();
-    emergency_save_set(write_saved, state);
+    supervisor_set_save((struct save){write_saved, state, EXIT_CODE_FAULT});
     results_unlock();
     return (struct observer){save_progress, state};
 }

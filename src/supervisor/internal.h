@@ -1,0 +1,67 @@
+/* What the supervisor's files share. Any thread or signal handler may raise an alert. The watching thread
+   answers the first one, and calls no MPI but to abort. The answering thread trades letters with other ranks.
+ */
+#pragma once
+
+#include "supervisor/supervisor.h"
+
+#include <stdatomic.h>
+
+enum { SILENT_TICKS = 10 }; /* without a pulse, after which a rank no longer runs */
+
+/* A positive alert is the number of a signal. */
+enum { ALERT_NONE = 0, ALERT_FAULT = -1, ALERT_DEADLINE = -2, ALERT_STALL = -3, ALERT_SILENCE = -4 };
+
+enum stage { STAGE_BEFORE_MPI, STAGE_MPI_STARTING, STAGE_GREETING, STAGE_RUNNING, STAGE_MPI_STOPPING };
+
+enum letter_kind {
+    LETTER_ALERT,
+    LETTER_CALL,
+    LETTER_ANSWER,
+    LETTER_CALL_THESE,
+    LETTER_UNHEARD,
+    LETTER_IDLE,
+    LETTER_WORKING,
+    LETTER_RECORD,
+    LETTER_LAST_RECORD,
+};
+
+extern struct supervisor {
+    double stall_limit_seconds, tick_seconds;
+    int rank, size;
+    const char *host;
+    _Atomic enum stage stage;
+    atomic_bool answers;       /* some thread serves the post */
+    _Atomic double seconds;    /* counted in ticks, so a job that is suspended loses one at most */
+    _Atomic double deadline;   /* on that clock, or 0 */
+    atomic_bool was_signalled; /* also after the first alert */
+    atomic_bool was_called;    /* by rank 0, which is therefore saving */
+    struct save save;
+} supervisor;
+
+/* supervisor.c. The first is safe in a signal handler. `why` is NULL if the alert says it all. */
+void raise_alert(int alert, const struct message *why);
+_Noreturn void await_end(void);
+bool is_stop_signal(int alert);
+struct roll_entry own_roll_entry(void);
+
+/* ending.c */
+_Noreturn void end_job(int alert, const struct message *given_why);
+int exit_code_after(int alert);
+bool results_are_locked_by_this_thread(void);
+bool a_rank_of_the_node_is_stopped(void);
+
+/* roll_call.c */
+void roll_learn_hosts(void); /* collective */
+void serve_post(void);       /* sends, receives and does what is due */
+double roll_patience_seconds(void);
+
+/* Has the roll called, and appends who is lost. A launcher that has sent SIGTERM leaves about a second. */
+void call_roll(bool is_hurried, struct message *why);
+
+/* working_apart.c */
+struct letter;
+void send_pulse(void);
+void hear_pulse(const struct letter *letter);
+double seconds_since_first_rank_answered(void);
+void end_pulses(void);
