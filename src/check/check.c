@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/fault.h"
+#include "render/network.h"
 #include "results/placement_text.h"
 #include "supervisor/supervisor.h"
 
@@ -22,8 +23,7 @@ struct inspection {
     struct survey *survey;
     struct check_result result;
     struct result_files files;
-    struct net_session session;
-    struct net_verdicts measured; /* which the session fills in without the results' lock */
+    struct network network;
     double started;
 };
 
@@ -35,7 +35,7 @@ static struct evidence evidence_of(const struct check_result *result)
                              .bandwidth_bytes = benchmark_bandwidth_bytes(&result->plan->run.plan),
                              .bus_gpus = result->bus_gpus,
                              .baseline = result->plan->baseline,
-                             .network = &result->network,
+                             .tables = &result->record.tables,
                              .network_findings = &result->record.findings,
                              .limits = result->plan->request->limits};
 }
@@ -120,40 +120,38 @@ static void run_node_jobs(struct inspection *check, double seconds)
     survey_rate(check->survey, &check->plan->run.resources, &step, check->result.together);
 }
 
-static void measure_network(struct inspection *check, enum net_part part, double seconds)
+static void measure_network(struct inspection *check, enum probe_name part, double seconds)
 {
     double grace_seconds = HANG_SHARE_OF_STALL_LIMIT * check->survey->stall_limit_seconds;
     supervisor_begin_deadline(ceil(HANG_FACTOR * seconds + RETEST_OVERTIME_SECONDS + grace_seconds));
-    net_session_measure(&check->session, part, seconds);
+    network_measure(&check->network, part, seconds);
     supervisor_end_deadline();
-    results_lock();
-    check->result.network = check->measured;
-    results_unlock();
 }
 
 static void measure_links(struct inspection *check, double seconds)
 {
-    measure_network(check, PART_P2P, seconds);
+    measure_network(check, PROBE_LINKS, seconds);
 }
 
 static void measure_noise(struct inspection *check, double seconds)
 {
-    measure_network(check, PART_NOISE, seconds);
+    measure_network(check, PROBE_NOISE, seconds);
 }
 
 /* With buffers on the host only, so that a node whose device is broken takes part like any other. */
-static void prepare_network(struct inspection *check, FILE *tables)
+static void prepare_network(struct inspection *check)
 {
     struct net_endpoint endpoint = resources_endpoint(&check->plan->run.resources, NULL);
     endpoint.device_memory = NULL;
-    struct net_session *session = &check->session;
-    *session = net_session_begin(endpoint, &check->result.record);
-    session->settings.geometry = (struct geometry){.rank = comm_rank()};
-    process_grid_default(comm_size(), session->settings.geometry.grid);
-    session->settings.brief = true;
-    session->settings.overtime_seconds = RETEST_OVERTIME_SECONDS;
-    session->report.stream = tables;
-    session->report.verdicts = &check->measured;
+    struct network *network = &check->network;
+    *network = network_begin(endpoint, &check->result.record);
+    network->settings.geometry = (struct geometry){.rank = comm_rank()};
+    process_grid_default(comm_size(), network->settings.geometry.grid);
+    network->settings.brief = true;
+    network->settings.overtime_seconds = RETEST_OVERTIME_SECONDS;
+    const struct check_limits *limits = &check->plan->request->limits;
+    network->settings.limits = (struct link_limits){limits->least_link_gbs, limits->most_latency_usec};
+    network->observer.advanced = network_console().advanced;
 }
 
 /* A step that ran late takes its time from the later ones. */
@@ -222,16 +220,12 @@ static bool prepare_files(struct inspection *check, time_t started, struct messa
 
 static int measure_and_conclude(struct inspection *check, struct message *why)
 {
-    FILE *unread_tables = fopen("/dev/null", "w");
-    if (!unread_tables)
-        fault("cannot open /dev/null");
-    prepare_network(check, unread_tables);
+    prepare_network(check);
     results_lock();
     supervisor_set_save((struct save){conclude_early, check, EXIT_CODE_INVALID});
     results_unlock();
     check_plan_announce(check->plan);
     take_steps(check);
-    fclose(unread_tables);
 
     results_lock();
     int exit_code = comm_rank() == 0 ? conclude(check, why) : 0;
@@ -253,17 +247,15 @@ int check_run(const struct check_plan *plan, struct survey *survey)
 
     struct rank_info *ranks = comm_gather_new(&resources->info, sizeof resources->info);
     struct check_result *result = &check.result;
-    *result = (struct check_result){
-        .plan = plan,
-        .record = {&provenance, comm_size(), ranks, .is_diagnosed = true, .network = json_object()},
-        .alone = survey_records_new(ranks),
-        .together = survey_records_new(ranks),
-        .bus_gpus = comm_gather_new(&plan->bus_gpus, sizeof plan->bus_gpus)};
+    *result = (struct check_result){.plan = plan,
+                                    .record = {&provenance, comm_size(), ranks, .is_diagnosed = true},
+                                    .alone = survey_records_new(ranks),
+                                    .together = survey_records_new(ranks),
+                                    .bus_gpus = comm_gather_new(&plan->bus_gpus, sizeof plan->bus_gpus)};
     int exit_code = measure_and_conclude(&check, &why);
 
-    net_verdicts_free(&check.measured);
     findings_free(&result->record.findings);
-    json_decref(result->record.network);
+    tables_free(&result->record.tables);
     memory_free(result->bus_gpus);
     memory_free(result->together);
     memory_free(result->alone);

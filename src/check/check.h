@@ -39,8 +39,7 @@ struct check_result {
     const struct check_plan *plan;
     struct record record;
     struct solo_device *alone, *together;
-    int *bus_gpus; /* of each rank */
-    struct net_verdicts network;
+    int *bus_gpus;                   /* of each rank */
     double step_seconds[STEP_COUNT]; /* 0 until a step has ended */
     double seconds;
     const char *cut_short; /* why the check did not finish, or NULL */

@@ -98,7 +98,8 @@ static void print_node_gauges(FILE *out, const struct nodes *nodes)
         print_heading(out, gauges[i]);
         for (const struct node *node = nodes->items; node < nodes->items + nodes->count; node++) {
             double values[] = {node->verdict == VERDICT_PASSED, node->verdict == VERDICT_FAILED,
-                               node->rating_gflops, node->links ? node->links->sent.bytes_per_second : NAN,
+                               node->rating_gflops,
+                               node->links ? BYTES_PER_GIB * node->links->sent.rate_GBps : NAN,
                                node->links ? 1e-6 * node->links->sent.one_way_usec : NAN};
             print_sample(out, gauges[i], node->host, NULL, NULL, values[i]);
         }

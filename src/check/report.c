@@ -1,5 +1,6 @@
 /* The check's plan and verdicts, on the terminal and as JSON. */
 #include "check/check.h"
+#include "render/network.h"
 
 #include "base/figures.h"
 #include "render/hpcg/report.h"
@@ -96,7 +97,7 @@ static void store_check(json_t *root, const struct check_plan *plan, const struc
                                                                  : STEP_UNFINISHED};
     table_store(&(struct table){&check_step_schema, STEP_COUNT, rows}, root);
     if (plan->step_seconds[STEP_LINKS] > 0)
-        link_forecast_store(root, &plan->links);
+        table_store(&(struct table){&link_forecast_schema, 1, (void *)&plan->links}, root);
 }
 
 json_t *check_plan_json(const struct check_plan *plan, const struct provenance *provenance)

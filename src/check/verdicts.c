@@ -36,16 +36,25 @@ static void describe_node(struct node *node, const struct evidence *evidence)
 {
     int first = node->ranks[0];
     const struct solo_device *job = &(node->rank_count > 1 ? evidence->together : evidence->alone)[first];
-    const struct link_hosts *links = &evidence->network->links[0];
     node->gpus = evidence->alone[first].rank.info.node_gpus;
     node->rating_gflops = job->end == SOLO_FINISHED ? job->rating_gflops : NAN;
-    /* MPI may take one host's ranks for several nodes. */
-    for (int i = 0; i < node->rank_count && links->count > 0; i++) {
-        const struct host_links *part = &links->items[links->host_of_rank[node->ranks[i]]];
-        if (!node->links || part->verdict > node->links->verdict)
-            node->links = part;
-    }
     node->verdict = VERDICT_PASSED;
+}
+
+static int compare_with_host(const void *host, const void *node)
+{
+    return strcmp(host, ((const struct node *)node)->host);
+}
+
+/* MPI may take one host's ranks for several nodes, so a node may have several rows. */
+static void find_links(const struct nodes *nodes, struct table rows)
+{
+    for (int i = 0; i < rows.count; i++) {
+        const struct host_links_row *row = table_row(&rows, i);
+        struct node *node = bsearch(row->host, nodes->items, nodes->count, sizeof *node, compare_with_host);
+        if (node && (!node->links || row->verdict > node->links->verdict))
+            node->links = row;
+    }
 }
 
 struct nodes nodes_of(const struct evidence *evidence)
@@ -67,6 +76,7 @@ struct nodes nodes_of(const struct evidence *evidence)
     memory_free(sorted);
     for (int i = 0; i < nodes.count; i++)
         describe_node(&nodes.items[i], evidence);
+    find_links(&nodes, tables_find(evidence->tables, &host_links_schema));
     return nodes;
 }
 
@@ -352,35 +362,13 @@ static void hold_job_speeds(const struct inquest *judge, const struct peer *peer
     }
 }
 
-/* The worst of what the host sends, what it receives, and what its slowest rank sends. */
-static struct link_medians worst_medians(const struct host_links *links)
+static void judge_links(struct node *node)
 {
-    const struct link_medians *sent = &links->sent, *received = &links->received,
-                              *rank = &links->slowest_rank;
-    return (struct link_medians){
-        fmax(fmax(sent->send_usec, received->send_usec), rank->send_usec),
-        fmax(fmax(sent->one_way_usec, received->one_way_usec), rank->one_way_usec),
-        fmin(fmin(sent->bytes_per_second, received->bytes_per_second), rank->bytes_per_second)};
-}
-
-static void judge_links(const struct inquest *judge, struct node *node)
-{
-    const struct check_limits *limits = &judge->evidence->limits;
-    struct link_medians worst = worst_medians(node->links);
-    double gbs = 1e-9 * worst.bytes_per_second, usec = worst.one_way_usec;
+    const struct judgement *slow = &node->links->judgement;
     if (node->links->verdict >= LINKS_SLOW_PAIR)
-        accuse(node, (struct cause){"slow_link", WHOLE_NODE, node->links->figure, node->links->limit,
-                                    node->links->unit, true, node->links->text, node->links->factor});
-    else if (gbs < limits->least_link_gbs)
-        message_set(accuse(node, (struct cause){"slow_link", WHOLE_NODE, gbs, limits->least_link_gbs, "GB/s",
-                                                .factor = limits->least_link_gbs / gbs}),
-                    "The links of %s are slow: they carry %s GB/s, under --min-link-gbs=%g.", node->host,
-                    figure_fixed(gbs, 3).text, limits->least_link_gbs);
-    else if (limits->most_latency_usec > 0 && usec > limits->most_latency_usec)
-        message_set(accuse(node, (struct cause){"slow_link", WHOLE_NODE, usec, limits->most_latency_usec,
-                                                "usec", .factor = usec / limits->most_latency_usec}),
-                    "The links of %s are slow: their latency is %s usec, over --max-latency-usec=%g.",
-                    node->host, figure_fixed(usec, 3).text, limits->most_latency_usec);
+        message_set(accuse(node, (struct cause){"slow_link", WHOLE_NODE, slow->value, slow->limit, slow->unit,
+                                                true, .factor = slow->factor}),
+                    "%s", node->links->text);
 }
 
 static void judge_payloads(const struct inquest *judge, const struct finding *finding)
@@ -393,16 +381,17 @@ static void judge_payloads(const struct inquest *judge, const struct finding *fi
     }
 }
 
-static void judge_noise(const struct inquest *judge, const struct noisy_rank *noisy)
+static void judge_noise(const struct inquest *judge, const struct interruptions *noisy)
 {
     struct node *node = judge->node_of_rank[noisy->rank];
     bool takes_turns = info_of(judge, noisy->rank)->cores < 0.99;
     double limit =
-        fmax(noisy->limit_fraction, takes_turns ? LEAST_FAILING_LOSS_IF_SHARED : LEAST_FAILING_LOSS);
+        fmax(noisy->judgement.limit / 100, takes_turns ? LEAST_FAILING_LOSS_IF_SHARED : LEAST_FAILING_LOSS);
     /* A runtime that has failed may leave a thread spinning. */
-    if (noisy->lost_fraction > limit && !has_cause(node, "failed_device", WHOLE_NODE))
-        accuse(node, (struct cause){"noisy_rank", noisy->rank, 100 * noisy->lost_fraction, 100 * limit,
-                                    "% of the time", true, .text = noisy->text});
+    if (noisy->steady_lost_fraction > limit && !has_cause(node, "failed_device", WHOLE_NODE))
+        message_set(accuse(node, (struct cause){"noisy_rank", noisy->rank, 100 * noisy->steady_lost_fraction,
+                                                100 * limit, "% of the time", .has_finding = true}),
+                    "%s", noisy->text);
 }
 
 static void judge_network(const struct inquest *judge)
@@ -411,17 +400,14 @@ static void judge_network(const struct inquest *judge)
     const struct findings *findings = evidence->network_findings;
     for (int i = 0; i < judge->nodes->count; i++)
         if (judge->nodes->items[i].links)
-            judge_links(judge, &judge->nodes->items[i]);
+            judge_links(&judge->nodes->items[i]);
     for (int i = 0; i < findings->count; i++)
         if (strcmp(findings->items[i].kind, "corrupted_payload") == 0)
             judge_payloads(judge, &findings->items[i]);
-    for (int i = 0; i < evidence->network->noisy_count; i++)
-        judge_noise(judge, &evidence->network->noisy[i]);
-}
-
-static int compare_with_host(const void *host, const void *node)
-{
-    return strcmp(host, ((const struct node *)node)->host);
+    struct table ranks = tables_find(evidence->tables, &noise_ranks_schema);
+    for (int i = 0; i < ranks.count; i++)
+        if (((const struct interruptions *)table_row(&ranks, i))->noisy)
+            judge_noise(judge, table_row(&ranks, i));
 }
 
 /* What is known to be wrong already is no news. */
@@ -463,8 +449,8 @@ static const char *missing_step(const struct inquest *judge, const struct node *
     if (judge->nodes->count > 1 && !node->links)
         return "Its links were not measured.";
     if (judge->nodes->count > 1 && node->links->verdict == LINKS_UNJUDGED)
-        return node->links->text.text;
-    return evidence->network->has_noise ? NULL : "Its noise was not measured.";
+        return node->links->text;
+    return tables_find(evidence->tables, &noise_schema).count > 0 ? NULL : "Its noise was not measured.";
 }
 
 static int failed_first(const void *left, const void *right)

@@ -3,7 +3,7 @@
 
 #include "judge/past.h"
 #include "probes/hpcg/diagnosis.h"
-#include "probes/network/verdicts.h"
+#include "results/network.h"
 #include "results/nodes.h"
 
 /* As far as the check has come. The records are in rank order. */
@@ -12,7 +12,7 @@ struct evidence {
     struct solo_device *alone, *together; /* each device by itself, and in its node's job */
     double bandwidth_bytes;               /* of the buffer that a device's bandwidth was read from */
     const int *bus_gpus;                  /* on each rank's PCI bus */
-    const struct net_verdicts *network;
+    const struct tables *tables;          /* of the links and the noise */
     const struct findings *network_findings;
     struct check_limits limits;
     const struct past *baseline; /* or NULL */
@@ -35,8 +35,8 @@ struct node {
     int rank_count;
     const int *ranks; /* ascending */
     int gpus;
-    double rating_gflops;           /* of its own job, or of its only rank; NaN without one */
-    const struct host_links *links; /* NULL unless they were measured */
+    double rating_gflops;               /* of its own job, or of its only rank; NaN without one */
+    const struct host_links_row *links; /* NULL unless they were measured */
     enum verdict verdict;
     int cause_count;
     struct cause *causes;

@@ -2,7 +2,7 @@
 #include "base/fault.h"
 #include "check/check.h"
 #include "cli/commands.h"
-#include "cli/run_options.h"
+#include "cli/net_options.h"
 
 #include <math.h>
 
@@ -19,9 +19,6 @@ static const struct option_spec time_options[] = {
 
 static const struct option_spec limit_options[] = {
     {"--min-gflops", OPTION_REAL, "X", "Least rating of a device", .max = 1e12},
-    {"--min-link-gbs", OPTION_REAL, "X", "Least GB/s of a rank's links to other nodes, while all send",
-     .max = 1e12},
-    {"--max-latency-usec", OPTION_REAL, "X", "Most latency of those links", .min = 1e-6, .max = 1e12},
     {"--baseline", OPTION_TEXT, "PATH",
      .help = "An earlier result, or a folder of them: each node's own past"},
     {0},
@@ -38,6 +35,7 @@ static const struct option_spec output_options[] = {
 static const struct option_group groups[] = {
     {"Time", time_options},
     {"Limits, besides a node's peers", limit_options},
+    {"Limits of the links", link_limit_option_table},
     {"Size (default: well beyond the cache)", size_option_table},
     {"Device", device_option_table},
     {"Output", output_options},

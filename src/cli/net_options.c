@@ -2,9 +2,12 @@
 
 #include "job/request.h"
 
+#include <math.h>
 #include <string.h>
 
-enum { MAX_MESSAGE_BYTES = 1 << 30, MAX_SAMPLES = 1000000, DEFAULT_SIDE = 104, MAX_SIDE = 1024 };
+#define MAX_MESSAGE_BYTES 0x1p40
+
+enum { MAX_SAMPLES = 1000000, DEFAULT_SIDE = 104, MAX_SIDE = 1024 };
 
 static const struct option_spec sampling_options[] = {
     {"--net-time", OPTION_REAL, "SECONDS", "Time for all parts together (default: at most 58)",
@@ -39,6 +42,19 @@ static const struct option_spec part_options[] = {
     {0},
 };
 
+const struct option_spec link_limit_option_table[] = {
+    {"--min-link-gbs", OPTION_REAL, "X", "Least GB/s of a rank's links to other nodes, while all send",
+     .max = 1e12},
+    {"--max-latency-usec", OPTION_REAL, "X", "Most latency of those links", .min = 1e-6, .max = 1e12},
+    {0},
+};
+
+struct link_limits link_limits_read(const struct command_line *line)
+{
+    return (struct link_limits){option(line, "--min-link-gbs").number,
+                                option(line, "--max-latency-usec").number};
+}
+
 static const struct option_spec output_options[] = {
     {"--out", OPTION_TEXT, "DIR", "Folder for the JSON result and the page (default .)", .per_rank = true},
     {"--json", OPTION_TEXT, "FILE", "Path of the JSON result", .per_rank = true},
@@ -49,6 +65,7 @@ static const struct option_spec output_options[] = {
 const struct option_group net_option_groups[] = {
     {"Sampling", sampling_options},
     {"Measurements", part_options},
+    {"Limits of the links", link_limit_option_table},
     {"Device", device_option_table},
     {"Faults", fault_option_table},
     {"Output", output_options},
@@ -57,12 +74,12 @@ const struct option_group net_option_groups[] = {
 };
 
 enum {
-    P2P = 1 << PART_P2P,
-    SWEEP = 1 << PART_SWEEP,
-    HALO = 1 << PART_HALO,
-    COLLECTIVES = 1 << PART_COLLECTIVES,
-    RMA = 1 << PART_RMA,
-    NOISE = 1 << PART_NOISE,
+    P2P = 1 << PROBE_LINKS,
+    SWEEP = 1 << PROBE_SIZES,
+    HALO = 1 << PROBE_HALO,
+    COLLECTIVES = 1 << PROBE_COLLECTIVES,
+    RMA = 1 << PROBE_RMA,
+    NOISE = 1 << PROBE_NOISE,
     WITH_BUFFERS = P2P | SWEEP | HALO | COLLECTIVES,
 };
 
@@ -76,6 +93,8 @@ static const struct {
     {"--max-samples", WITH_BUFFERS | RMA},
     {"--pairs", P2P},
     {"--bytes", P2P},
+    {"--min-link-gbs", P2P},
+    {"--max-latency-usec", P2P},
     {"--between", SWEEP | RMA},
     {"--min-bytes", SWEEP | COLLECTIVES | RMA},
     {"--max-bytes", SWEEP | COLLECTIVES | RMA},
@@ -108,6 +127,7 @@ struct net_options net_options_read(const struct command_line *line)
         .part_names = line->operands,
         .seconds = option(line, "--net-time").number,
         .error_limit = option(line, "--error").number,
+        .limits = link_limits_read(line),
         .pairing = (enum pairing)option(line, "--pairs").number,
         .buffers = (enum buffer_request)option(line, "--buffers").number,
         .size = {(int)option(line, "--nx").number, (int)option(line, "--ny").number,
@@ -129,13 +149,13 @@ int net_options_ranks(const struct net_options *options)
     return options->plan.described.ranks > 0 ? options->plan.described.ranks : comm_size();
 }
 
-static bool find_part(const char *word, enum net_part *found, struct message *why)
+static bool find_part(const char *word, enum probe_name *found, struct message *why)
 {
     struct suggestion best = {0};
-    for (*found = 0; *found < PART_COUNT; (*found)++) {
-        if (strcmp(word, net_part_name(*found)) == 0)
+    for (*found = 0; *found < PROBE_COUNT; (*found)++) {
+        if (strcmp(word, probes[*found].name) == 0)
             return true;
-        suggestion_consider(&best, word, strlen(word), net_part_name(*found));
+        suggestion_consider(&best, word, strlen(word), probes[*found].name);
     }
     message_set(why, "'%.80s' is not one of p2p, sweep, halo, collectives, rma and noise", word);
     if (best.name && best.edits <= 2)
@@ -143,21 +163,21 @@ static bool find_part(const char *word, enum net_part *found, struct message *wh
     return false;
 }
 
-bool net_options_choose_parts(const struct net_options *options, double seconds[PART_COUNT],
+bool net_options_choose_parts(const struct net_options *options, double seconds[PROBE_COUNT],
                               struct message *why)
 {
-    enum net_part part;
-    for (part = 0; part < PART_COUNT; part++)
-        seconds[part] = options->part_count == 0 ? net_part_default_seconds(part) : 0;
+    enum probe_name part;
+    for (part = 0; part < PROBE_COUNT; part++)
+        seconds[part] = options->part_count == 0 ? probes[part].default_seconds : 0;
     for (int i = 0; i < options->part_count; i++) {
         if (!find_part(options->part_names[i], &part, why))
             return false;
-        seconds[part] = net_part_default_seconds(part);
+        seconds[part] = probes[part].default_seconds;
     }
     double total = 0;
-    for (part = 0; part < PART_COUNT; part++)
-        total += net_options_ranks(options) >= net_part_least_ranks(part) ? seconds[part] : 0;
-    for (part = 0; part < PART_COUNT && options->seconds > 0 && total > 0; part++)
+    for (part = 0; part < PROBE_COUNT; part++)
+        total += net_options_ranks(options) >= probes[part].least_ranks ? seconds[part] : 0;
+    for (part = 0; part < PROBE_COUNT && options->seconds > 0 && total > 0; part++)
         seconds[part] *= options->seconds / total;
     return true;
 }
@@ -203,14 +223,14 @@ static bool apply_size(const int size[3], int ranks, struct geometry *geometry, 
     return true;
 }
 
-static bool apply_buffers(enum buffer_request request, struct net_session *session, struct message *why)
+static bool apply_buffers(enum buffer_request request, struct network *network, struct message *why)
 {
-    if (request == BUFFERS_GPU && session->kind_count == 1)
+    if (request == BUFFERS_GPU && network->kind_count == 1)
         return refuse(why, "--buffers=gpu, but this run uses no GPU. See --backend");
     if (request == BUFFERS_GPU)
-        session->kinds[0] = session->kinds[1];
+        network->kinds[0] = network->kinds[1];
     if (request != BUFFERS_ALL)
-        session->kind_count = 1;
+        network->kind_count = 1;
     return true;
 }
 
@@ -221,18 +241,16 @@ static bool check_room(struct option_value size, double room_bytes, struct messa
                   size.text, room_bytes);
 }
 
-bool net_options_apply(const struct net_options *options, struct net_session *session, struct message *why)
+bool net_options_apply(const struct net_options *options, struct network *network, struct message *why)
 {
-    struct network_settings *settings = &session->settings;
+    struct network_settings *settings = &network->settings;
     double counts[] = {settings->rule.least, settings->rule.greatest};
     double sizes[] = {(double)settings->least_bytes, (double)settings->greatest_bytes};
     if (!apply_range(options->sample_limits, counts, why) || !apply_range(options->byte_limits, sizes, why) ||
-        !check_room(options->link_bytes, settings->memory_bytes / 2, why) ||
-        !check_room(options->byte_limits[0], settings->memory_bytes / 2, why) ||
-        !check_room(options->byte_limits[1], settings->memory_bytes / 2, why) ||
+        !check_room(options->byte_limits[0], (double)largest_message_bytes(settings), why) ||
         !apply_pair(options->between, net_options_ranks(options), settings->between, why) ||
         !apply_size(options->size, net_options_ranks(options), &settings->geometry, why) ||
-        !apply_buffers(options->buffers, session, why))
+        !apply_buffers(options->buffers, network, why))
         return false;
     settings->rule.least = (int)counts[0];
     settings->rule.greatest = (int)counts[1];
@@ -242,7 +260,8 @@ bool net_options_apply(const struct net_options *options, struct net_session *se
     settings->greatest_bytes = (size_t)sizes[1];
     settings->least_is_given = options->byte_limits[0].text != NULL;
     settings->greatest_is_given = options->byte_limits[1].text != NULL;
-    settings->link_bytes = (size_t)options->link_bytes.number;
+    settings->link_bytes = (size_t)fmin(options->link_bytes.number, (double)largest_message_bytes(settings));
+    settings->limits = options->limits;
     settings->pairing = options->pairing;
     settings->realtime = options->realtime;
     return true;
@@ -252,18 +271,18 @@ bool net_options_apply(const struct net_options *options, struct net_session *se
 static struct message part_names(int parts)
 {
     struct message names = {""};
-    for (enum net_part part = 0; part < PART_COUNT; part++)
+    for (enum probe_name part = 0; part < PROBE_COUNT; part++)
         if (parts >> part & 1)
             message_append(&names, "%s%s",
                            !names.text[0]      ? ""
                            : parts >> part > 1 ? ", "
                                                : " and ",
-                           net_part_name(part));
+                           probes[part].name);
     return names;
 }
 
-static void warn_of_unused_gpu(const struct net_options *options, const struct net_session *session,
-                               int parts, struct warnings *warnings)
+static void warn_of_unused_gpu(const struct net_options *options, const struct network *network, int parts,
+                               struct warnings *warnings)
 {
     const struct device_request *device = &options->launch.device;
     if (!(parts & WITH_BUFFERS)) {
@@ -276,26 +295,33 @@ static void warn_of_unused_gpu(const struct net_options *options, const struct n
         message_set(warning(warnings), "--buffers=gpu has no effect on rma, which uses the host's memory");
     if (device->gpu_aware == GPU_AWARE_AUTO)
         return;
-    if (!net_session_has_gpu_buffers(session))
+    if (!network_has_gpu_buffers(network))
         message_set(warning(warnings), "--gpu-aware-mpi has no effect without GPU buffers");
     else if ((parts & WITH_BUFFERS) == COLLECTIVES && device->transport == TRANSPORT_REQUEST_NCCL)
         message_set(warning(warnings), "--gpu-aware-mpi has no effect on collectives through NCCL");
 }
 
-void net_options_warn_of_unused(const struct net_options *options, const struct net_session *session,
-                                const double seconds[PART_COUNT], struct warnings *warnings)
+void net_options_warn_of_unused(const struct net_options *options, const struct network *network, int hosts,
+                                const double seconds[PROBE_COUNT], struct warnings *warnings)
 {
     int parts = 0; /* that will run */
-    for (enum net_part part = 0; part < PART_COUNT; part++)
-        parts |= (seconds[part] > 0 && net_options_ranks(options) >= net_part_least_ranks(part)) << part;
+    for (enum probe_name part = 0; part < PROBE_COUNT; part++)
+        parts |= (seconds[part] > 0 && net_options_ranks(options) >= probes[part].least_ranks) << part;
     if (parts == 0)
         return;
     for (int i = 0; i < SCOPE_COUNT; i++)
         if ((options->scoped_options >> i & 1) && !(option_scopes[i].parts & parts))
             message_set(warning(warnings), "%s has no effect on %s. It is for %s", option_scopes[i].name,
                         part_names(parts).text, part_names(option_scopes[i].parts).text);
-    warn_of_unused_gpu(options, session, parts, warnings);
-    const struct sampling_rule *rule = &session->settings.rule;
+    warn_of_unused_gpu(options, network, parts, warnings);
+    if ((parts & P2P) && options->link_bytes.number > (double)network->settings.link_bytes)
+        message_set(warning(warnings),
+                    "--bytes=%.80s does not fit, so p2p sends the %zu bytes that a rank has room for",
+                    options->link_bytes.text, network->settings.link_bytes);
+    if ((parts & P2P) && hosts == 1 && options->limits.least_gbs + options->limits.most_latency_usec > 0)
+        message_set(warning(warnings), "%s has no effect on one host. It is for links between hosts",
+                    options->limits.least_gbs > 0 ? "--min-link-gbs" : "--max-latency-usec");
+    const struct sampling_rule *rule = &network->settings.rule;
     if (options->error_limit > 0 && rule->least == rule->greatest && parts != NOISE)
         message_set(warning(warnings),
                     "--error has no effect, since the least and the most samples are both %d", rule->least);

@@ -1,9 +1,13 @@
-/* The options of the net command, and what they make of a session. */
+/* The options of the net command, and what they make of its settings. */
 #pragma once
 
 #include "cli/run_options.h"
 
 extern const struct option_group net_option_groups[];
+
+/* Which `check` takes too. */
+extern const struct option_spec link_limit_option_table[];
+struct link_limits link_limits_read(const struct command_line *line);
 
 enum buffer_request { BUFFERS_ALL, BUFFERS_HOST, BUFFERS_GPU };
 
@@ -17,12 +21,13 @@ struct net_options {
     int part_count;
     const char *const *part_names;
     double seconds, error_limit;
+    struct link_limits limits;
     enum pairing pairing;
     enum buffer_request buffers;
     int size[3];
     bool realtime, has_stall_limit;
     unsigned scoped_options; /* a bit for each one given of those that only some parts heed */
-    /* With their text, since only the session shows whether they must be refused. */
+    /* With their text, since only the job shows whether they must be refused. */
     struct option_value sample_limits[2], byte_limits[2], link_bytes, between;
 };
 
@@ -32,12 +37,12 @@ struct net_options net_options_read(const struct command_line *line);
 int net_options_ranks(const struct net_options *options);
 
 /* The seconds for each part that the operands name, or for all; 0 for the others. */
-bool net_options_choose_parts(const struct net_options *options, double seconds[PART_COUNT],
+bool net_options_choose_parts(const struct net_options *options, double seconds[PROBE_COUNT],
                               struct message *why);
 
-/* Overrides the session's defaults. */
-bool net_options_apply(const struct net_options *options, struct net_session *session, struct message *why);
+/* Overrides the defaults. */
+bool net_options_apply(const struct net_options *options, struct network *network, struct message *why);
 
-/* For the session that the options were applied to. */
-void net_options_warn_of_unused(const struct net_options *options, const struct net_session *session,
-                                const double seconds[PART_COUNT], struct warnings *warnings);
+/* After the options were applied. */
+void net_options_warn_of_unused(const struct net_options *options, const struct network *network, int hosts,
+                                const double seconds[PROBE_COUNT], struct warnings *warnings);

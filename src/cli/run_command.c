@@ -6,6 +6,7 @@
 #include "probes/hpcg/benchmark.h"
 #include "probes/hpcg/diagnosis.h"
 #include "render/hpcg/report.h"
+#include "render/network.h"
 #include "render/result_files.h"
 #include "supervisor/supervisor.h"
 
@@ -114,14 +115,13 @@ static int run_solo(const struct run_options *options, const struct planned_run 
 
 struct unfinished {
     const struct run_report *report;
-    const struct run *run;
-    struct net_report *net;
+    struct run *run;
 };
 
 static void conclude_without_survey(void *context, const struct message *why)
 {
     const struct unfinished *unfinished = context;
-    net_report_unfinished(unfinished->net, "The link sweep", why);
+    network_add_unfinished(&unfinished->run->record, "The link sweep", why);
     run_report_replace_json(unfinished->report, unfinished->run);
     run_report_conclude(unfinished->report, unfinished->run);
 }
@@ -136,25 +136,29 @@ static int survey_links(double allowed_seconds, const struct resources *resource
                          ? PLANNED_SHARE * allowed_seconds
                          : fmin(fmax(RUNTIME_SHARE * run->plan->runtime_seconds, LEAST_SECONDS),
                                 PLANNED_SHARE * LIMIT_SECONDS);
-    struct net_session session = net_session_begin(resources_endpoint(resources, device), &run->record);
-    session.settings.geometry = run->plan->geometry;
-    session.settings.greatest_bytes = 4 << 20;
-    session.settings.brief = session.report.brief = true;
+    struct network network = network_begin(resources_endpoint(resources, device), &run->record);
+    network.settings.geometry = run->plan->geometry;
+    network.settings.greatest_bytes = 4 << 20;
+    network.settings.brief = true;
+    network.observer = network_console();
+    network.observer.overran = NULL;
+    network.observer.in_summary[PROBE_SIZES] = true;
     if (allowed_seconds == 0)
-        session.settings.overtime_seconds =
-            (PLANNED_SHARE * LIMIT_SECONDS - seconds) / 2 / session.kind_count;
-    run->record.network = json_object();
+        network.settings.overtime_seconds =
+            (PLANNED_SHARE * LIMIT_SECONDS - seconds) / 2 / network.kind_count;
 
-    struct unfinished unfinished = {report, run, &session.report};
+    struct unfinished unfinished = {report, run};
     results_lock();
     struct save former = supervisor_set_save((struct save){conclude_without_survey, &unfinished, exit_code});
     results_unlock();
     supervisor_begin_deadline(ceil(fmax(allowed_seconds, LIMIT_SECONDS)));
     double noise_seconds = NOISE_SHARE * seconds >= LEAST_NOISE_SECONDS ? NOISE_SHARE * seconds : 0;
-    net_session_measure(&session, PART_P2P, P2P_SHARE * (seconds - noise_seconds));
-    net_session_measure(&session, PART_SWEEP, (1 - P2P_SHARE) * (seconds - noise_seconds));
-    if (noise_seconds > 0)
-        net_session_measure(&session, PART_NOISE, noise_seconds);
+    const double probe_seconds[PROBE_COUNT] = {[PROBE_LINKS] = P2P_SHARE * (seconds - noise_seconds),
+                                               [PROBE_SIZES] = (1 - P2P_SHARE) * (seconds - noise_seconds),
+                                               [PROBE_NOISE] = noise_seconds};
+    for (enum probe_name probe = 0; probe < PROBE_COUNT; probe++)
+        if (probe_seconds[probe] > 0)
+            network_measure(&network, probe, probe_seconds[probe]);
     supervisor_end_deadline();
 
     results_lock();
@@ -162,9 +166,7 @@ static int survey_links(double allowed_seconds, const struct resources *resource
     if (report)
         run_report_replace_json(report, run);
     results_unlock();
-    json_decref(run->record.network);
-    run->record.network = NULL;
-    return session.corrupted ? EXIT_CODE_INVALID : exit_code;
+    return network.corrupted ? EXIT_CODE_INVALID : exit_code;
 }
 
 static void conclude_early(void *context, const struct message *why)
@@ -224,6 +226,7 @@ static int measure(const struct run_options *options, const struct planned_run *
     }
 
     findings_free(&own.run.record.findings);
+    tables_free(&own.run.record.tables);
     memory_free(infos);
     memory_free(ranks);
     result_free(&result);

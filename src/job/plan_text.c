@@ -1,4 +1,5 @@
 /* The plan as it is printed before a run: each value with its source. */
+#include "base/figures.h"
 #include "job/planning.h"
 #include "probes/hpcg/result.h"
 

@@ -444,6 +444,10 @@ struct net_endpoint resources_endpoint(const struct resources *resources, struct
 {
     /* A buffer may have a copy on the host. */
     double host_bytes = resources->host_memory.available_bytes / (resources->shares_host_memory ? 2 : 1);
-    return (struct net_endpoint){resources->choice.backend->memory, device, resources->options.device_buffers,
-                                 fmin(resources->memory.available_bytes, host_bytes), resources->info.cores};
+    return (struct net_endpoint){resources->choice.backend->memory,
+                                 device,
+                                 resources->options.device_buffers,
+                                 fmin(resources->memory.available_bytes, host_bytes),
+                                 resources->info.cores,
+                                 .threads = resources->info.threads};
 }

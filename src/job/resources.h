@@ -6,7 +6,7 @@
 #include "machine/provenance.h"
 #include "machine/rank_info.h"
 #include "machine/system.h"
-#include "probes/network/session.h"
+#include "probes/network/probes.h"
 
 enum gpu_aware_request { GPU_AWARE_AUTO, GPU_AWARE_ON, GPU_AWARE_OFF };
 

@@ -33,6 +33,12 @@ const struct policy policies[POLICY_COUNT] = {
     /* Links within a node differ by design: some cross sockets, and some share a cache. */
     [POLICY_LATENCY_WITHIN_NODE] = {"latency", "usec", LESS_IS_BETTER, 3, .margin = 2},
     [POLICY_LATENCY_BETWEEN_NODES] = {"latency", "usec", LESS_IS_BETTER, 2, .margin = 2},
+    [POLICY_LARGE_SEND_WITHIN_NODE] = {"large_send", "usec", LESS_IS_BETTER, 3, .margin = 20},
+    [POLICY_LARGE_SEND_BETWEEN_NODES] = {"large_send", "usec", LESS_IS_BETTER, 1.6, .margin = 20},
+    /* Where ranks share cores, or a link has only one other to be compared with. */
+    [POLICY_LATENCY_OF_OUTLIER] = {"latency", "usec", LESS_IS_BETTER, 5, .margin = 30},
+    [POLICY_LARGE_SEND_OF_OUTLIER] = {"large_send", "usec", LESS_IS_BETTER, 5, .margin = 500},
+    [POLICY_ANY_NOISE] = {"noise", "% of the time", LESS_IS_BETTER, 2, .margin = 5},
     [POLICY_NOISE] = {"noise", "% of the time", LESS_IS_BETTER, 2, .margin = 1.5, .false_alarms = 0.002},
 
     /* On an H100 the factor is 10 at 64^3, 3 at 128^3, and 1.2 or less from 256^3 on. */

@@ -37,7 +37,12 @@ enum policy_name {
 
     POLICY_LATENCY_WITHIN_NODE,
     POLICY_LATENCY_BETWEEN_NODES,
+    POLICY_LATENCY_OF_OUTLIER,
+    POLICY_LARGE_SEND_WITHIN_NODE,
+    POLICY_LARGE_SEND_BETWEEN_NODES,
+    POLICY_LARGE_SEND_OF_OUTLIER,
     POLICY_NOISE,
+    POLICY_ANY_NOISE, /* against none at all, for work that takes every core */
 
     /* Against the finest level of the same run. */
     POLICY_COARSE_LEVEL_RATE,

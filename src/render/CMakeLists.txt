@@ -2,6 +2,8 @@ target_sources(rochpcg_core PRIVATE
     comparison.c
     csv.c
     history.c
+    network.c
+    network_plan.c
     placement.c
     result_files.c
     text.c

@@ -11,8 +11,15 @@ static const char *const verdict_names[] = {[LINKS_PASSED] = "passed",
                                             [LINKS_SLOW_PAIR] = "slow_pair",
                                             [LINKS_SLOW] = "slow",
                                             NULL};
-static const char *const reason_names[] = {
-    [UNJUDGED_NO_TIME] = "no_time", [UNJUDGED_OTHER_WORK] = "other_work", NULL};
+static const char *const reason_names[] = {[UNJUDGED_NO_TIME] = "no_time",
+                                           [UNJUDGED_OTHER_WORK] = "other_work",
+                                           [UNJUDGED_NO_DEVICE] = "no_device",
+                                           NULL};
+static const char *const cause_names[] = {[CAUSE_LINK] = "link",
+                                          [CAUSE_HOST_PAIR] = "host_pair",
+                                          [CAUSE_RANK] = "rank",
+                                          [CAUSE_HOST] = "host",
+                                          NULL};
 static const char *const stop_names[] = {[STOPPED_BY_TIME] = "time", [STOPPED_BY_MEMORY] = "memory", NULL};
 static const char *const busiest_names[] = {
     [BUSIEST_PROCESS] = "process", [BUSIEST_INTERRUPT] = "interrupt", NULL};
@@ -148,6 +155,47 @@ static const struct column node_links_columns[] = {
     PACKED(rate_GBps),
 };
 const struct schema node_links_schema = {SCHEMA(ROW, node_links_columns), "node_links"};
+#undef ROW
+
+#define ROW struct slow_link_row
+static const struct column slow_link_columns[] = {
+    {AT(cause), "cause", .words = cause_names},
+    {AT(direction), "direction"},
+    {AT(from), "from", IF_KNOWN},
+    {AT(to), "to", IF_KNOWN},
+    {AT(from_host), "from_host", IF_KNOWN},
+    {AT(to_host), "to_host", IF_KNOWN},
+    BUFFERS,
+    {AT(figure), "figure"},
+    {AT(value), "value"},
+    {AT(typical), "typical", IF_NONZERO},
+    {AT(retest), "retest"},
+    {AT(bytes), "bytes", IF_NONZERO},
+    {AT(first_pass_value), "first_pass_value", IF_NONZERO},
+    {AT(first_pass_bytes), "first_pass_bytes", IF_NONZERO},
+    {AT(other_buffers), "other_buffers", IF_KNOWN},
+    {AT(other_factor), "other_factor", IF_NONZERO},
+};
+const struct schema slow_link_schema = {SCHEMA(ROW, slow_link_columns), "link", SUBJECT_LINK,
+                                        .is_single = true};
+#undef ROW
+
+#define ROW struct link_forecast
+static const struct column link_forecast_columns[] = {
+    {AT(ranks), "ranks"},
+    {AT(hosts), "hosts"},
+    {AT(seconds), "seconds"},
+    {AT(least.pairs), "least.pairs"},
+    {AT(least.host_pairs), "least.host_pairs"},
+    {AT(least.ranks), "least.ranks"},
+    {AT(most.pairs), "most.pairs"},
+    {AT(most.host_pairs), "most.host_pairs"},
+    {AT(most.ranks), "most.ranks"},
+    {AT(all_pairs_seconds), "all_pairs_seconds"},
+    {AT(host_pairs_seconds), "host_pairs_seconds"},
+};
+const struct schema link_forecast_schema = {SCHEMA(ROW, link_forecast_columns), "link_forecast",
+                                            .is_single = true};
 #undef ROW
 
 #define ROW struct size_point

@@ -72,7 +72,7 @@ enum link_verdict {
     LINKS_SLOW,      /* the cause is on this host */
 };
 
-enum unjudged_reason { UNJUDGED_NONE = -1, UNJUDGED_NO_TIME, UNJUDGED_OTHER_WORK };
+enum unjudged_reason { UNJUDGED_NONE = -1, UNJUDGED_NO_TIME, UNJUDGED_OTHER_WORK, UNJUDGED_NO_DEVICE };
 
 /* host_links[], with two or more hosts. A host is the ranks that have one host name and, by MPI's word, share
    memory, so a name can have several rows. The figures are medians over its links to other hosts. */
@@ -103,6 +103,43 @@ struct node_links_row {
     int size, hosts_per_cell;
     double coverage;
     struct packed_figure send_usec, one_way_usec, rate_GBps;
+};
+
+enum cause_scope {
+    CAUSE_LINK,      /* between two ranks */
+    CAUSE_HOST_PAIR, /* every link between two hosts */
+    CAUSE_RANK,      /* the links of some of a host's ranks */
+    CAUSE_HOST,      /* of all of them */
+};
+
+/* The `link` of a slow_link finding. What it lacks is 0, and a rank -1. */
+struct slow_link_row {
+    enum cause_scope cause;
+    const char *direction;
+    int from, to; /* of the link that was tested again */
+    const char *from_host, *to_host;
+    enum buffer_kind buffers;
+    const char *figure;
+    double value, typical;
+    bool retest; /* or else the value is a median in host_links[], which misses a limit */
+    size_t bytes;
+    double first_pass_value; /* of the same link in latency[] or p2p[] */
+    size_t first_pass_bytes;
+    const char *other_buffers; /* with which it is slow too */
+    double other_factor;
+};
+
+/* Shares of the ordered pairs of ranks and of hosts, and of the ranks that meet another host. On one host the
+   last two are 1. */
+struct link_reach {
+    double pairs, host_pairs, ranks;
+};
+
+struct link_forecast {
+    int ranks, hosts;
+    double seconds;
+    struct link_reach least, most;                /* with rounds of the usual length, and of the shortest */
+    double all_pairs_seconds, host_pairs_seconds; /* that are enough for all that the pairing takes */
 };
 
 enum curve_stop { STOPPED_NOT = -1, STOPPED_BY_TIME, STOPPED_BY_MEMORY };
@@ -211,5 +248,7 @@ extern const struct schema latency_schema, p2p_schema, link_classes_schema, link
     host_links_schema, node_links_schema, sweep_schema, halo_schema, collectives_schema, rma_pair_schema,
     rma_schema, noise_schema, ring_schema, lap_histogram_schema, noise_ranks_schema, remedies_schema;
 
-/* All of them, and then NULL. */
+extern const struct schema slow_link_schema, link_forecast_schema;
+
+/* Those of a result's measurements, and then NULL. */
 extern const struct schema *const network_schemas[];

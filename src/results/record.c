@@ -126,7 +126,6 @@ json_t *record_json(const struct record *record, json_t *sections)
     json_decref(sections);
     if (record->ranks)
         table_store(&(struct table){&rank_schema, record->rank_count, (void *)record->ranks}, root);
-    json_object_update(root, record->network);
     tables_store(&record->tables, root);
     if (record->is_diagnosed)
         fill_findings(tree_put_array(root, "findings"), record);

@@ -17,7 +17,6 @@ struct record {
     bool is_diagnosed;             /* false for a dry run, or one that was cut short */
     struct findings findings;
     struct tables tables; /* that the probes have filled */
-    json_t *network;      /* the sections of the network measurements, or NULL */
 };
 
 /* `provenance`, as it is stored. */

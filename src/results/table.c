@@ -25,6 +25,22 @@ void table_free(struct table *table)
     *table = (struct table){.schema = table->schema};
 }
 
+int table_worst_rows(const struct table *table, double (*cost_of)(const void *row), int *indices, int most)
+{
+    int count = 0;
+    for (int index = 0; index < table->count; index++) {
+        int place = count;
+        count += count < most;
+        double cost = cost_of(table_row(table, index));
+        for (; place > 0 && cost > cost_of(table_row(table, indices[place - 1])); place--)
+            if (place < most)
+                indices[place] = indices[place - 1];
+        if (place < most)
+            indices[place] = index;
+    }
+    return count;
+}
+
 static const void *cell_of(const struct column *column, const void *row)
 {
     return (const char *)row + column->offset;
@@ -87,7 +103,7 @@ static json_t *flags_json(const char *const *names, unsigned flags)
     return list;
 }
 
-static json_t *cell_json(const struct column *column, const void *row)
+json_t *cell_json(const struct column *column, const void *row)
 {
     const void *cell = cell_of(column, row);
     if (cell_text(column, row))
@@ -285,6 +301,11 @@ void *tables_keep(struct tables *tables, void *block)
 {
     tables->kept = room_for_one_more(tables->kept, tables->kept_count, sizeof block);
     return tables->kept[tables->kept_count++] = block;
+}
+
+const char *tables_keep_text(struct tables *tables, const char *text)
+{
+    return tables_keep(tables, memory_duplicate(text, strlen(text) + 1, 1));
 }
 
 void tables_store(const struct tables *tables, json_t *result)

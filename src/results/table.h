@@ -85,9 +85,13 @@ void *table_add(struct table *table, const void *row);
 void *table_row(const struct table *table, int index);
 void table_free(struct table *table);
 
+/* Gives the indices of the rows of greatest cost, worst first, and returns how many: at most `most`. */
+int table_worst_rows(const struct table *table, double (*cost_of)(const void *row), int *indices, int most);
+
 double cell_number(const struct column *column, const void *row);    /* NaN for a text or an array */
 const char *cell_text(const struct column *column, const void *row); /* NULL unless a text or a word */
 bool cell_is_present(const struct column *column, const void *row);
+json_t *cell_json(const struct column *column, const void *row);
 
 /* Adds the table under its key. Where another has rows there already, these gain its columns. */
 void table_store(const struct table *table, json_t *result);
@@ -116,6 +120,7 @@ struct table tables_find(const struct tables *tables, const struct schema *schem
 
 /* Takes over a block that rows point into, and returns it. */
 void *tables_keep(struct tables *tables, void *block);
+const char *tables_keep_text(struct tables *tables, const char *text); /* a copy */
 
 void tables_store(const struct tables *tables, json_t *result);
 void tables_free(struct tables *tables);

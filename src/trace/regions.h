@@ -18,7 +18,7 @@ enum region {
     REGION_TIMED_SETS,
     REGION_SET,
 
-    REGION_NET_P2P, /* the network's measurements, in the order of enum net_part */
+    REGION_NET_P2P, /* the network's measurements */
     REGION_NET_SWEEP,
     REGION_NET_HALO,
     REGION_NET_RMA,

@@ -44,10 +44,11 @@ struct Machine {
             device.iterations = device.sets = 50;
         }
         together = alone;
-        for (host_links &host : links)
-            host.sent = host.received = host.slowest_rank = {0.5, 2, 24e9};
-        network.links[0] = {hosts, links.data(), host_of_rank.data()};
-        network.has_noise = true;
+        for (int host = 0; host < hosts; host++) {
+            links[host].host = alone[host * alone.size() / hosts].rank.info.host;
+            links[host].sent = {0.5, 2, 24};
+            links[host].text = "Its links";
+        }
     }
 
     template <class Use>
@@ -57,7 +58,13 @@ struct Machine {
         known.alone = alone.data();
         known.together = together.data();
         known.bus_gpus = bus_gpus.data();
-        known.network = &network;
+        noise_row level{};
+        table parts[] = {{&host_links_schema, static_cast<int>(links.size()), links.data()},
+                         {&noise_ranks_schema, static_cast<int>(noisy.size()), noisy.data()},
+                         {&noise_schema, has_noise, &level}};
+        table *items[] = {parts, parts + 1, parts + 2};
+        const tables network = {3, items, 0, nullptr};
+        known.tables = &network;
         known.network_findings = &network_findings;
         nodes judged = nodes_of(&known);
         nodes_judge(&judged, &known);
@@ -79,9 +86,10 @@ struct Machine {
     }
 
     std::vector<solo_device> alone, together;
-    std::vector<host_links> links;
+    std::vector<host_links_row> links;
     std::vector<int> host_of_rank, bus_gpus;
-    net_verdicts network{};
+    std::vector<interruptions> noisy;
+    bool has_noise = true;
     findings network_findings{};
     evidence known = [] {
         evidence fresh{};
@@ -174,9 +182,8 @@ TEST(Verdicts, KeepToTheGivenLimits)
 {
     Machine machine(4, 2);
     machine.alone[1].rating_gflops = 495;
-    machine.links[1].slowest_rank.bytes_per_second = 19.9e9;
-    machine.links[2].received.one_way_usec = 3.1;
     EXPECT_EQ(machine.causes(), Causes{});
+    machine.links[1].verdict = machine.links[2].verdict = LINKS_SLOW; // as the survey judges by the limits
     machine.known.limits = {496, 20, 3, nullptr};
     EXPECT_EQ(machine.causes(), (Causes{{"n0", "slow_rank"}, {"n1", "slow_link"}, {"n2", "slow_link"}}));
 }
@@ -261,9 +268,8 @@ TEST(Verdicts, FailANodeThatHasLostACard)
 TEST(Verdicts, FailOnlyNoiseThatMatters)
 {
     Machine machine(3, 1);
-    std::vector<noisy_rank> noisy = {{0, 0.03, 0.02, {}}, {2, 0.08, 0.02, {}}};
-    machine.network.noisy_count = 2;
-    machine.network.noisy = noisy.data();
+    for (const auto &[rank, loss] : {std::pair{0, 0.03}, {2, 0.08}})
+        machine.noisy.push_back({rank, "", 1, loss, 1, loss, true, {}, "It is noisy", {}});
     EXPECT_EQ(machine.causes(), (Causes{{"n2", "noisy_rank"}}));
 }
 
@@ -273,12 +279,12 @@ TEST(Verdicts, NeverPassANodeThatWasNotJudged)
     machine.alone[1].end = machine.together[3].end = SOLO_CUT_SHORT;
     machine.links[2].verdict = LINKS_UNJUDGED;
     EXPECT_EQ(machine.causes(), (Causes{{"n0", "untested"}, {"n1", "untested"}, {"n2", "untested"}}));
-    machine.network.has_noise = false;
+    machine.has_noise = false;
     machine.judge([](const nodes &judged) { EXPECT_EQ(judged.tally[VERDICT_UNTESTED], 4); });
 
     Machine lone(1, 1); // has neither a job of its own nor links
     lone.together[0].end = SOLO_CUT_SHORT;
-    lone.network.links[0] = {};
+    lone.links.clear();
     EXPECT_EQ(lone.causes(), Causes{});
 }
 

@@ -1,7 +1,7 @@
 add_executable(rochpcg-unlucky ${PROJECT_SOURCE_DIR}/src/main.c failing_calls.c mishaps.c)
 target_link_libraries(rochpcg-unlucky PRIVATE rochpcg_core rochpcg_gpu_emulated)
 foreach(function
-        MPI_Abort comm_sum exchange_start fsync net_session_measure output_file_finish phase_begin phase_notify
+        MPI_Abort comm_sum exchange_start fsync network_measure output_file_finish phase_begin phase_notify
         posix_fallocate malloc posix_memalign
         hipEventCreate hipEventRecord hipEventSynchronize hipFree hipGraphLaunch hipHostMalloc
         hipMalloc hipMemcpyAsync hipMemsetAsync hipStreamEndCapture hipStreamSynchronize hipStreamWaitEvent)

@@ -7,7 +7,7 @@
 #include "base/fault.h"
 #include "comm/exchange.h"
 #include "probes/hpcg/phase.h"
-#include "probes/network/session.h"
+#include "probes/network/probes.h"
 #include "results/files.h"
 
 #include <errno.h>
@@ -95,14 +95,14 @@ void __wrap_exchange_start(struct exchange *exchange, const double *send, double
     __real_exchange_start(exchange, send, receive);
 }
 
-__typeof__(net_session_measure) __real_net_session_measure, __wrap_net_session_measure;
-void __wrap_net_session_measure(struct net_session *session, enum net_part part, double seconds)
+__typeof__(network_measure) __real_network_measure, __wrap_network_measure;
+void __wrap_network_measure(struct network *network, enum probe_name part, double seconds)
 {
-    if (part == PART_SWEEP) {
+    if (part == PROBE_SIZES) {
         comm_barrier(); /* rank 0 has recorded the part before */
         reach("sizes");
     }
-    __real_net_session_measure(session, part, seconds);
+    __real_network_measure(network, part, seconds);
 }
 
 __typeof__(output_file_finish) __real_output_file_finish, __wrap_output_file_finish;

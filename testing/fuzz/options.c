@@ -28,15 +28,15 @@ static bool plan_benchmark(struct command_line *line, struct message *why)
 static bool plan_measurements(const struct command_line *line, struct message *why)
 {
     struct net_options options = net_options_read(line);
-    double seconds[PART_COUNT];
-    struct net_session session = {.settings = {.rule = {.least = 100, .greatest = 10000},
-                                               .least_bytes = 1,
-                                               .greatest_bytes = 1 << 20,
-                                               .memory_bytes = 1e8},
-                                  .kind_count = 1};
-    if (!net_options_choose_parts(&options, seconds, why) || !net_options_apply(&options, &session, why))
+    double seconds[PROBE_COUNT];
+    struct network network = {.settings = {.rule = {.least = 100, .greatest = 10000},
+                                           .least_bytes = 1,
+                                           .greatest_bytes = 1 << 20,
+                                           .memory_bytes = 1e8},
+                              .kind_count = 1};
+    if (!net_options_choose_parts(&options, seconds, why) || !net_options_apply(&options, &network, why))
         return false;
-    const struct network_settings *settings = &session.settings;
+    const struct network_settings *settings = &network.settings;
     require(settings->rule.least <= settings->rule.greatest &&
                 settings->least_bytes <= settings->greatest_bytes,
             "no range is empty");

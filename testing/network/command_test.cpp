@@ -46,7 +46,8 @@ TEST(Net, RefusesBadInputBeforeMeasuring)
         {"net swep", "Did you mean sweep?"},
         {"net --between=0,1", "two different ranks from 0 to 0"},
         {"net --min-bytes=2K --max-bytes=1K", "--min-bytes=2K is above --max-bytes=1K"},
-        {"net --bytes=2G", "--bytes"},
+        {"net --bytes=2T", "--bytes"},
+        {"net --min-bytes=1T", "does not fit: a rank has room for"},
         {"net --nx=20", "not a multiple of 8"},
         {"net --buffers=gpu", "uses no GPU"},
         {"net collectives --transport=nccl", "--transport=nccl cannot work"},
@@ -100,6 +101,8 @@ TEST(Net, WarnsOfEachOptionThatTheChosenPartsIgnore)
         {"rma noise --backend=gpu --dev=0", {"--backend=gpu has no effect on rma and noise", "--dev has"}},
         {"collectives --backend=gpu --transport=nccl --gpu-aware-mpi=off", {"collectives through NCCL"}},
         {"halo --error=1% --max-samples=5 --stall-limit=9", {"samples are both 5", "--stall-limit has"}},
+        {"p2p --ranks-per-node=2 --min-link-gbs=5", {"--min-link-gbs has no effect on one host"}},
+        {"halo --max-latency-usec=5", {"--max-latency-usec has no effect on halo"}},
         {"--ranks=1 --max-bytes=1K", {"--max-bytes has no effect on noise"}},
         {"collectives --min-bytes=0 --max-samples=1 --buffers=host --transport=mpi", {}},
     };

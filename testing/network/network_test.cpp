@@ -12,12 +12,12 @@
 
 extern "C" {
 #include "probes/links/forecast.h"
-#include "probes/links/p2p.h"
-#include "probes/network/report.h"
+#include "probes/links/links.h"
 #include "probes/network/sampling.h"
 #include "probes/noise/noise.h"
 #include "probes/sizes/sizes.h"
 #include "problem/geometry.h"
+#include "render/csv.h"
 }
 
 #include <sched.h>
@@ -228,7 +228,7 @@ TEST(Schedule, StaysBoundedForAHundredThousandRanks)
     const Plan plan(100000, PAIRING_ALL, 4, 12500);
     EXPECT_LT(memory_use().bytes - bytes_before, 13U * 100000);
     EXPECT_EQ(plan.sure_steps, 200);
-    EXPECT_FALSE(plan.stores_all || plan.prints_all);
+    EXPECT_FALSE(plan.stores_all);
     EXPECT_EQ(plan.large_bytes, 1U << 20);
     for (const int64_t step : {int64_t{0}, int64_t{25}, plan.sure_steps, plan.steps - 1})
         for (int rank = 0; rank < plan.ranks; rank += 7) {
@@ -239,10 +239,10 @@ TEST(Schedule, StaysBoundedForAHundredThousandRanks)
     EXPECT_LT(sizeof(cost_histogram) + sizeof(link_survey), 100000U);
 }
 
-TEST(Schedule, PrintsUpTo16RanksStoresUpTo256AndShrinksTheLargeMessage)
+TEST(Schedule, OwesAllPairsUpTo16RanksStoresUpTo256AndShrinksTheLargeMessage)
 {
-    EXPECT_TRUE(Plan(16, PAIRING_ALL, 8).prints_all);
-    EXPECT_FALSE(Plan(17, PAIRING_ALL, 8).prints_all);
+    EXPECT_EQ(Plan(16, PAIRING_ALL, 8).owed_steps, 15);
+    EXPECT_LT(Plan(17, PAIRING_ALL, 8).owed_steps, 17);
     EXPECT_TRUE(Plan(256, PAIRING_ALL, 8).stores_all);
     EXPECT_FALSE(Plan(257, PAIRING_ALL, 8).stores_all);
     EXPECT_EQ(Plan(2, PAIRING_ALL, 8).large_bytes, 127401984U);
@@ -275,7 +275,7 @@ std::set<size_t> refined_sizes(size_t switch_bytes)
     for (size_t added = 1; added > 0 && sizes.size() < MAX_CURVE_POINTS;) {
         std::vector<size_point> points;
         for (const size_t bytes : sizes) {
-            points.push_back({bytes, false, {}, 0, 0, 0});
+            points.emplace_back().bytes = bytes;
             points.back().one_way_usec.median = 0.4 + 2e-4 * bytes + (bytes >= switch_bytes ? 1.5 : 0);
         }
         if ((added = size_curve_refine(points.data(), points.size())))
@@ -299,7 +299,7 @@ constexpr size_t large_bytes = 1 << 20;
 
 Link link_of(double send_usec, double one_way_usec, double large_usec, bool same_node = false)
 {
-    Link link = {0, 1, same_node, large_bytes, {}, {}, {}};
+    Link link = {0, 1, same_node, large_bytes, {}, {}, false};
     const double usec[] = {send_usec, one_way_usec, large_usec};
     for (int figure = 0; figure < FIGURE_COUNT; figure++)
         link.usec[figure].min = link.usec[figure].median = usec[figure];
@@ -309,7 +309,7 @@ Link link_of(double send_usec, double one_way_usec, double large_usec, bool same
 bool is_slow(const Link &link, bool shares_core = false)
 {
     const link_costs typical = {{0.2, 2, 100.0 / large_bytes}};
-    return link_severity(&link, &typical, shares_core).worst_proven > 1;
+    return link_judge(&link, &typical, shares_core).state == LINK_SLOW;
 }
 
 TEST(LinkJudge, ToleratesTheSpreadOfAHealthyMachineButNotAHalvedLink)
@@ -317,7 +317,7 @@ TEST(LinkJudge, ToleratesTheSpreadOfAHealthyMachineButNotAHalvedLink)
     EXPECT_FALSE(is_slow(link_of(1.5, 3.8, 150)));
     EXPECT_TRUE(is_slow(link_of(0.2, 2, 200)));
     EXPECT_TRUE(is_slow(link_of(0.2, 5, 100)));
-    EXPECT_TRUE(is_slow(link_of(3, 2, 100)));
+    EXPECT_FALSE(is_slow(link_of(7, 2, 100))) << "a small send is no evidence";
     EXPECT_FALSE(is_slow(link_of(0.2, 5, 250, true)));
     EXPECT_TRUE(is_slow(link_of(0.2, 2, 350, true)));
 }
@@ -338,6 +338,26 @@ TEST(LinkJudge, SharedCoresRaiseTheThresholdButHideNoClearOutlier)
     Link dead = link_of(0.2, 3e5, 100);
     std::fill_n(dead.queued_usec, FIGURE_COUNT, 3e5);
     EXPECT_TRUE(is_slow(dead, true));
+}
+
+TEST(LinkJudge, OtherWorkSpoilsALinkButNeverMakesItSlow)
+{
+    const link_costs typical = {{0.2, 2, 100.0 / large_bytes}};
+    Link large = link_of(0.2, 2, 1e6);
+    large.queued_usec[FIGURE_LARGE] = 9e5;
+    EXPECT_EQ(link_judge(&large, &typical, false).state, LINK_SPOILT);
+
+    Link like_all = link_of(0.2, 3000, 9000);
+    const link_costs busy = link_costs_of(&like_all);
+    EXPECT_EQ(link_judge(&like_all, &busy, false).state, LINK_SOUND);
+    like_all.queued_usec[FIGURE_ONE_WAY] = 3000;
+    EXPECT_EQ(link_judge(&like_all, &busy, false).state, LINK_SPOILT);
+
+    const link_costs tcp = {{1, 6, 350.0 / large_bytes}};
+    Link shrunk = link_of(7, 6, 60); // its message, since the first tries met other work
+    shrunk.large_bytes = 64 << 10;
+    shrunk.is_shortened = true;
+    EXPECT_EQ(link_judge(&shrunk, &tcp, false).state, LINK_SOUND);
 }
 
 TEST(LinkJudge, KeepsTheClassesApartAndTakesTheBetterOfTwoAsTypical)
@@ -363,8 +383,8 @@ TEST(LinkJudge, OneBadNodeOfThreeDoesNotSetTheStandard)
     for (const Link &link : {good, good, bad, bad, bad, bad})
         histogram_add(histogram.get(), &link);
     const link_costs typical = histogram_class(histogram.get(), false).typical;
-    EXPECT_GT(link_severity(&bad, &typical, false).worst_proven, 1);
-    EXPECT_LT(link_severity(&good, &typical, false).worst_proven, 1);
+    EXPECT_EQ(link_judge(&bad, &typical, false).state, LINK_SLOW);
+    EXPECT_EQ(link_judge(&good, &typical, false).state, LINK_SOUND);
 }
 
 slow_link slow(int from, int to, double large_usec, bool send, bool large)
@@ -402,7 +422,7 @@ TEST(LinkSuspects, ALargeJobKeepsItsWorstLinksFromTheWorstDown)
     }
     link_survey survey = {};
     survey.classes[0].typical = {{0.2, 2, 100.0 / large_bytes}};
-    p2p_gather_worst(&survey, {{links.data(), nullptr}, 40});
+    links_gather_worst(&survey, {{links.data(), nullptr}, 40});
     ASSERT_EQ(survey.link_count, 16);
     for (int place = 0; place < 16; place++)
         EXPECT_EQ(survey.links[place].to, 39 - place);
@@ -419,7 +439,7 @@ TEST(HostMatrix, ARanksLinksReachItsHostsRowWhereverThatLies)
         link_survey survey = {};
         survey.layout = &places;
         survey.classes[0] = {2, link_costs_of(&links[0]), {}, link_costs_of(&links[1])};
-        p2p_gather_matrix(&survey, {{links.data(), nullptr}, 2});
+        links_gather_matrix(&survey, {{links.data(), nullptr}, 2});
         const uint8_t *cells = survey.matrix.cells, *row = cells + size_t{FIGURE_COUNT} * 2048 * host;
         const ptrdiff_t count = ptrdiff_t{FIGURE_COUNT} * 2048 * 2048;
         EXPECT_EQ(std::count(cells, cells + count, 0), count - 2 * ptrdiff_t{FIGURE_COUNT});
@@ -431,52 +451,30 @@ TEST(HostMatrix, ARanksLinksReachItsHostsRowWhereverThatLies)
 }
 #endif
 
-std::vector<int> printed_rows_of(std::vector<double> costs, bool all)
+std::vector<int> worst_rows_of(const std::vector<int> &costs)
 {
-    const printed_rows printed = choose_printed_rows(costs.data(), costs.size(), all);
-    return {printed.rows, printed.rows + printed.count};
+    std::vector<lap_bin> rows(costs.size());
+    for (size_t i = 0; i < costs.size(); i++)
+        rows[i].laps = costs[i];
+    const table all = {&lap_histogram_schema, static_cast<int>(rows.size()), rows.data()};
+    std::vector<int> worst(MAX_WORST_ROWS);
+    const auto cost_of = [](const void *row) { return 1.0 * static_cast<const lap_bin *>(row)->laps; };
+    worst.resize(table_worst_rows(&all, cost_of, worst.data(), MAX_WORST_ROWS));
+    return worst;
 }
 
-TEST(Tables, PrintAllRowsInOrderOrTheWorstSixteenFirst)
+TEST(Tables, GiveTheirWorstSixteenRowsFirst)
 {
-    EXPECT_EQ(printed_rows_of({1, 3, 0, 3, 0}, true), (std::vector<int>{0, 1, 2, 3, 4}));
-    EXPECT_EQ(printed_rows_of({1, 3, 0, 3, 0}, false), (std::vector<int>{1, 3, 0, 2, 4}));
-    EXPECT_EQ(printed_rows_of(std::vector<double>(240, 1), true).size(), 240U);
-    EXPECT_EQ(printed_rows_of(std::vector<double>(272, 1), false).size(), 16U);
+    EXPECT_EQ(worst_rows_of({1, 3, 0, 3, 0}), (std::vector<int>{1, 3, 0, 2, 4}));
+    std::vector<int> many(272, 1);
+    many[200] = 2;
+    EXPECT_EQ(worst_rows_of(many), (std::vector<int>{200, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14}));
 }
 
-std::vector<int> noisy_ranks(const std::vector<double> &lost, noise &judged)
+TEST(NoiseJudge, TakesTheSecondQuietestSpin)
 {
-    std::vector<interruptions> ranks;
-    ranks.reserve(lost.size());
-    for (const double fraction : lost)
-        ranks.push_back({static_cast<int>(ranks.size()), false, 1, fraction, 1, fraction, {}});
-    noise_judge_ranks(&judged, ranks.data(), ranks.size());
-    std::vector<int> noisy;
-    for (int i = 0; i < judged.rank_count; i++)
-        if (judged.ranks[i].noisy)
-            noisy.push_back(judged.ranks[i].rank);
-    return noisy;
-}
-
-TEST(NoiseJudge, NamesOnlyRanksThatLoseFarMoreThanTheRest)
-{
-    noise judged = {};
-    EXPECT_EQ(noisy_ranks({0.002, 0.05}, judged), std::vector<int>{1});
-    EXPECT_EQ(noisy_ranks({0.5, 0.004, 0.003, 0.03, 0.001}, judged), (std::vector<int>{0, 3}));
-    EXPECT_TRUE(noisy_ranks({0.0001, 0.01, 0.0002}, judged).empty());
-    EXPECT_FALSE(judged.noisy_machine);
-    EXPECT_TRUE(noisy_ranks({0.4, 0.7, 0.5}, judged).empty());
-    EXPECT_TRUE(judged.noisy_machine);
-    EXPECT_TRUE(noisy_ranks({0.9}, judged).empty());
-
     const double bursts[SPINS] = {0.3, 0.02, 0.5, 0.01, 0.4, 0.2};
     EXPECT_EQ(noise_steady_loss(bursts), 0.02);
-
-    std::vector<double> machine(100000, 0.001);
-    machine[77777] = 0.1;
-    EXPECT_EQ(noisy_ranks(machine, judged), std::vector<int>{77777});
-    EXPECT_EQ(judged.rank_count, 256);
 }
 
 void write_task(const Folder &root, int pid, int tid, const std::string &name, int cpu, int milliseconds)
@@ -526,13 +524,13 @@ TEST(Busiest, IsAnotherProcessOnThatProcessorOrElseAnInterrupt)
     const busiest process = busiest_between(&before, &after, 2, 0.3, job, 2);
     EXPECT_STREQ(process.name, "a) R 1\n<b>");
     EXPECT_EQ(process.pid, 20);
-    EXPECT_NEAR(process.rate, 0.2, 1e-9);
+    EXPECT_NEAR(process.cpu_fraction, 0.2, 1e-9);
     EXPECT_EQ(busiest_between(&before, &after, 2, 0.9, job, 2).pid, 20) << "with the help of process 25";
     const busiest interrupt = busiest_between(&before, &after, 2, 0.9, job, 3);
     EXPECT_STREQ(interrupt.name, "24 mlx5_comp3");
     EXPECT_EQ(interrupt.pid, 0);
-    EXPECT_EQ(interrupt.rate, 4000);
-    EXPECT_EQ(busiest_between(&before, &nothing, 2, 0.3, job, 2).rate, 0);
+    EXPECT_EQ(interrupt.per_second, 4000);
+    EXPECT_EQ(busiest_between(&before, &nothing, 2, 0.3, job, 2).kind, BUSIEST_UNKNOWN);
     memory_free(before.items);
     memory_free(after.items);
 }
@@ -542,10 +540,8 @@ TEST(NoiseJudge, FindsAPeriodAmongRandomInterruptionsAndNoneWithout)
     std::vector<double> usec(200000, 1);
     for (size_t at = 0, gap = 1; at < usec.size(); gap = gap * 75 % 65537, at += 1 + gap % 900)
         usec[at] = 8;
-    noise judged = {};
-    judged.gap_usec = 5;
     const laps all = {static_cast<int>(usec.size()), usec.data()};
-    noise_judge_laps(&judged, &all);
+    const ring_row judged = ring_of(&all);
     EXPECT_EQ(judged.lap_usec.median, 1);
     EXPECT_GT(judged.slow_laps, 400);
     EXPECT_EQ(judged.period_usec, 0);
@@ -556,8 +552,7 @@ TEST(NoiseJudge, FindsAPeriodAmongRandomInterruptionsAndNoneWithout)
             lap = 100, next += 4000;
         clock += lap;
     }
-    noise_judge_laps(&judged, &all);
-    EXPECT_NEAR(judged.period_usec, 4000, 10);
+    EXPECT_NEAR(ring_of(&all).period_usec, 4000, 10);
 }
 
 TEST(NoiseJudge, ARemedyHelpsOnlyIfItDoesEveryTime)
@@ -567,8 +562,8 @@ TEST(NoiseJudge, ARemedyHelpsOnlyIfItDoesEveryTime)
     remedy judged = {};
     noise_judge_remedy(&judged, before, after);
     EXPECT_TRUE(judged.helps);
-    EXPECT_EQ(judged.before.lost_fraction, 0.45);
-    EXPECT_EQ(judged.after.longest_usec, 2);
+    EXPECT_EQ(judged.without.lost_fraction, 0.45);
+    EXPECT_EQ(judged.with.longest_usec, 2);
     after[1].lost_fraction = 0.38;
     noise_judge_remedy(&judged, before, after);
     EXPECT_FALSE(judged.helps);
@@ -602,23 +597,27 @@ TEST(Remedies, ChangeASettingAndRestoreIt)
     EXPECT_GE(changes, 1);
 }
 
-TEST(Csv, FlattensTheSectionsAndKeepsOutsideTextAsText)
+TEST(Csv, HasALineForEachRowAndKeepsOutsideTextAsText)
 {
-    json_t *sections = json_loads(R"json({
-        "p2p": [{"from": 0, "host": "=cmd|'/c calc'!A1", "rate": {"mean": -1.5}}, {"host": "a,\"b\"\nc"}],
-        "noise": {"gap": 5, "ranks": [{"host": "@x", "noisy": true}, {"host": "-2+3"}, {"host": "node-1"}]}})json",
-                                  0, nullptr);
+    tables all = {};
+    const noise_row level = {5, -1.5};
+    table_add(tables_get(&all, &noise_schema), &level);
+    for (const char *name : {"=cmd|'/c calc'!A1", "a,\"b\"\nc", "@x", "-2+3", "node-1"}) {
+        const remedy row = {name, {NAN, NAN, NAN}, {*name == '@' ? 0.5 : NAN, NAN, NAN}, *name == '@', ""};
+        table_add(tables_get(&all, &remedies_schema), &row);
+    }
     const Folder folder;
     message why = {};
-    ASSERT_TRUE(net_csv_write(sections, (folder.path + "/a.csv").c_str(), &why)) << why.text;
-    json_decref(sections);
-    EXPECT_EQ(read_file(folder.path + "/a.csv"), "table,from,host,rate.mean,gap,noisy\n"
-                                                 "p2p,0,\"'=cmd|'/c calc'!A1\",-1.5,,\n"
-                                                 "p2p,,\"a,\"\"b\"\"\nc\",,,\n"
-                                                 "noise,,,,5,\n"
-                                                 "noise.ranks,,\"'@x\",,,true\n"
-                                                 "noise.ranks,,\"'-2+3\",,,\n"
-                                                 "noise.ranks,,node-1,,,\n");
+    ASSERT_TRUE(csv_write(&all, true, (folder.path + "/a.csv").c_str(), &why)) << why.text;
+    tables_free(&all);
+    EXPECT_EQ(read_file(folder.path + "/a.csv"),
+              "table,gap_usec,typical_lost_fraction,name,helps,with.lost_fraction\n"
+              "noise,5.0,-1.5,,,\n"
+              "noise.remedies,,,\"'=cmd|'/c calc'!A1\",false,\n"
+              "noise.remedies,,,\"a,\"\"b\"\"\nc\",false,\n"
+              "noise.remedies,,,\"'@x\",true,0.5\n"
+              "noise.remedies,,,\"'-2+3\",false,\n"
+              "noise.remedies,,,node-1,false,\n");
 }
 
 } // namespace

@@ -11,8 +11,9 @@
 #include <set>
 
 extern "C" {
+#include "base/figures.h"
 #include "base/random.h"
-#include "probes/links/p2p.h"
+#include "probes/links/links.h"
 #include "probes/noise/noise.h"
 #include "problem/geometry.h"
 }
@@ -35,10 +36,11 @@ struct Setup {
     int64_t steps = INT64_MAX; // of the first pass
     double retest_seconds = 3.6;
     uint64_t seed = 1;
+    link_limits limits = {};
 };
 
 // The result of a job whose hosts are node0, node1 and so on.
-Json stored(const layout &places, const std::function<void(const net_report &)> &write)
+Json stored(const layout &places, const std::function<void(record &)> &write)
 {
     std::vector<rank_info> ranks(places.ranks);
     for (int rank = 0; rank < places.ranks; rank++)
@@ -48,15 +50,12 @@ Json stored(const layout &places, const std::function<void(const net_report &)> 
     made.mpi_library = made.driver = made.kernels = "";
     record kept = {};
     kept.provenance = &made, kept.rank_count = places.ranks, kept.ranks = ranks.data();
-    kept.is_diagnosed = true, kept.network = json_object();
-    net_report report = {};
-    report.record = &kept, report.stream = fopen((folder.path + "/out").c_str(), "w");
-    write(report);
-    fclose(report.stream);
+    kept.is_diagnosed = true;
+    write(kept);
     json_t *tree = record_json(&kept, nullptr);
     json_dump_file(tree, (folder.path + "/result.json").c_str(), 0);
     json_decref(tree);
-    json_decref(kept.network);
+    tables_free(&kept.tables);
     findings_free(&kept.findings);
     return Json::load(folder.path + "/result.json");
 }
@@ -134,10 +133,15 @@ public:
     // As a stored result, after reporting it for each kind of buffers.
     Json result(const std::vector<buffer_kind> &kinds = {BUFFER_HOST})
     {
-        return stored(places, [&](const net_report &report) {
+        return stored(places, [&](record &kept) {
             for (const buffer_kind kind : kinds) {
-                p2p_add_findings(&report, kind, &survey);
-                p2p_report(&report, kind, &survey);
+                survey.kind = kind;
+                links_add_findings(&kept, &survey);
+                links_add_rows(&kept, &survey);
+            }
+            for (host_links_row *host = survey.hosts; host < survey.hosts + places.hosts; host++) {
+                host_texts.emplace_back(host->text ? host->text : "");
+                host->text = nullptr;
             }
         });
     }
@@ -145,7 +149,7 @@ public:
     Link measure(int from, int to, int at_once, uint64_t occasion) const
     {
         const Harm harm = setup.fault(from, to, at_once), back = setup.fault(to, from, at_once);
-        Link link = {from, to, places.host_of[from] == places.host_of[to], 1 << 21, {}, {}, {}};
+        Link link = {from, to, places.host_of[from] == places.host_of[to], 1 << 21, {}, {}, false};
         const uint64_t key = random_mix(occasion + setup.seed * 1000003) + int64_t{from} * setup.ranks + to;
         const double scale =
             scatter(from) * scatter(to) * (link.same_node ? 0.5 : 1) * (random_mix(key) % 500 == 0 ? 4 : 1);
@@ -163,6 +167,7 @@ public:
 
     link_survey survey = {};
     double clock = 0;
+    std::vector<std::string> host_texts; // once there is a result
 
 private:
     // Close to normal, from the sum of four 16-bit numbers.
@@ -196,7 +201,6 @@ private:
             for (const Link &link : sent)
                 histogram_add(histogram.get(), &link);
         }
-        survey.coverage = 1.0 * survey.measured / survey.possible;
         for (const bool same_node : {false, true})
             survey.classes[same_node] = histogram_class(histogram.get(), same_node);
     }
@@ -234,7 +238,7 @@ private:
         hosts_judge(&survey, ranks.data());
         for (int rank = 0; rank < setup.ranks && setup.ranks < 1000; rank++)
             ranks[rank] = rank_links_of(&survey, links_of(rank));
-        hosts_set_medians(&survey, ranks.data());
+        hosts_set_medians(&survey, ranks.data(), setup.limits);
     }
 
     const Setup setup;
@@ -414,7 +418,7 @@ std::string left_unjudged(Survey &&made)
 
 TEST(LinkFindings, SayWhatWasLeftUnjudged)
 {
-    const Fault sound = fault_of({}), crowded = fault_of({{{5, 5}, anyone, {1, 0, 0, 5000}, true}});
+    const Fault sound = fault_of({}), spoilt = fault_of({{{5, 5}, anyone, {1, 0, 0, 5000}, true}});
     const auto expect = [](const std::string &text, const std::vector<std::string> &parts) {
         for (const std::string &part : parts)
             EXPECT_EQ(occurrences(text, part), 1) << part << " in " << text;
@@ -425,7 +429,7 @@ TEST(LinkFindings, SayWhatWasLeftUnjudged)
     expect(left_unjudged(Survey({16, 4, congested(sound, 1), INT64_MAX, 0.05})), {"were not tested again"});
     expect(left_unjudged(Survey({16, 4, congested(sound, 1, 4), INT64_MAX, 0.1})),
            {".... ", "were judged only while other pairs ran"});
-    expect(left_unjudged(Survey({16, 4, crowded})),
+    expect(left_unjudged(Survey({16, 4, spoilt})),
            {".?.. ", "30 looked slow, but other work", "1 host could not be judged: node1."});
     expect(left_unjudged(Survey({3, 3, sound, 1})), {"2 of 6 ordered pairs", "1 host could not be judged"});
 }
@@ -461,16 +465,41 @@ TEST(LinkFindings, CarryTheFactorAndTheCellOnceForBothKindsOfBuffers)
     EXPECT_NEAR(link["typical"].number() / link["value"].number(), finding["factor"].number(), 1e-9);
     EXPECT_EQ(occurrences(finding["text"].text(), "Host node1 is slow to receive from all its partners"), 1);
     EXPECT_EQ(occurrences(finding["text"].text(), "With gpu buffers"), 1);
+    EXPECT_EQ(link["other_buffers"].text(), "gpu");
+    EXPECT_EQ(link["other_factor"].number(), finding["factor"].number());
+    EXPECT_TRUE(link["retest"].boolean());
+    EXPECT_EQ(link["bytes"].number(), 1 << 21);
 
-    const host_links *hosts = made.survey.hosts;
-    EXPECT_EQ(occurrences(hosts[1].text.text, "Host node1"), 1);
-    EXPECT_NEAR(hosts[1].figure, 4.2, 0.4);
-    EXPECT_NEAR(hosts[1].limit, 21 / 1.6, 1.3);
-    EXPECT_NEAR(hosts[1].received.bytes_per_second, 4.2e9, 0.4e9);
-    EXPECT_NEAR(hosts[1].sent.bytes_per_second, 21e9, 2e9);
-    EXPECT_NEAR(hosts[0].slowest_rank.bytes_per_second, 21e9, 2e9);
+    const host_links_row *hosts = made.survey.hosts;
+    EXPECT_EQ(occurrences(made.host_texts[1], "Host node1"), 1);
+    EXPECT_NEAR(hosts[1].judgement.value, 4.2, 0.4);
+    EXPECT_NEAR(hosts[1].judgement.limit, 21 / 1.6, 1.3);
+    EXPECT_NEAR(hosts[1].received.rate_GBps, 3.9, 0.4);
+    EXPECT_NEAR(hosts[1].sent.rate_GBps, 19.5, 2);
+    EXPECT_NEAR(hosts[0].slowest_rank.rate_GBps, 19.5, 2);
     EXPECT_EQ(hosts[0].links, 4) << "without those to the slow host";
     EXPECT_NEAR(result["host_links"].items()[1]["received"]["rate_GBps"].number(), 3.9, 0.4);
+}
+
+TEST(LinkFindings, HoldEachHostToTheLimitsUnlessOtherWorkExplainsTheMiss)
+{
+    const auto survey_of = [](const Fault &fault, link_limits limits) {
+        return Survey({4, 4, fault, INT64_MAX, 3.6, 1, limits});
+    };
+    EXPECT_EQ(survey_of(fault_of({}), {15, 3}).verdicts(), "....");
+    EXPECT_EQ(survey_of(fault_of({}), {0, 1}).verdicts(), "SSSS");
+    Survey one = survey_of(fault_of({{anyone, {2, 2}, {1.4}}}), {18, 0});
+    EXPECT_EQ(one.verdicts(), "..S.");
+    const Json finding = one.result()["findings"].items().at(0), link = finding["link"];
+    EXPECT_EQ(occurrences(finding["text"].text(), "GB/s, under --min-link-gbs=18."), 1);
+    EXPECT_EQ(finding["hosts"].items().at(0).text() + link["direction"].text(), "node2receive");
+    EXPECT_NEAR(link["value"].number(), one.survey.hosts[2].received.rate_GBps, 1e-9);
+    EXPECT_FALSE(link["retest"].boolean());
+
+    Survey busy = survey_of(fault_of({{anyone, anyone, {1, 0, 0, 100}}}), {15, 3});
+    EXPECT_EQ(busy.verdicts(), "????");
+    EXPECT_EQ(busy.result()["host_links"].items().at(0)["reason"].text(), "other_work");
+    EXPECT_EQ(occurrences(busy.host_texts[0], "other work kept the ranks"), 1);
 }
 
 double matrix_value(const Json &packed, int row, int column)
@@ -504,20 +533,74 @@ TEST(HostMatrix, HoldsTheSlowestLinkFromEachHostToEach)
     }
 }
 
+Json noise_result(std::vector<interruptions> ranks)
+{
+    const int count = static_cast<int>(ranks.size());
+    noise_judge_ranks(ranks.data(), count);
+    layout places = layout_create_even(count, count);
+    const Json result = stored(places, [&](record &kept) { noise_add_ranks(&kept, ranks.data(), count); });
+    layout_destroy(&places);
+    return result;
+}
+
+Json noise_result(const std::vector<double> &losses, const busiest &culprit = unknown_busiest)
+{
+    std::vector<interruptions> ranks(losses.size());
+    for (size_t rank = 0; rank < losses.size(); rank++)
+        ranks[rank] = {static_cast<int>(rank), nullptr, 1,       losses[rank], 1,
+                       losses[rank],           false,   culprit, nullptr,      {}};
+    return noise_result(ranks);
+}
+
+// The ranks of the findings, with an M for the machine.
+std::string blamed_for_noise(const Json &result)
+{
+    std::string blamed;
+    for (const Json &finding : result["findings"].items())
+        blamed += finding["kind"].text() == "noisy_machine"
+                      ? "M"
+                      : std::to_string(std::lround(finding["ranks"].numbers().at(0)));
+    return blamed;
+}
+
+TEST(NoiseFindings, NameOnlyRanksThatLoseFarMoreThanTheRest)
+{
+    const std::pair<std::vector<double>, const char *> cases[] = {{{0.002, 0.05}, "1"},
+                                                                  {{0.5, 0.004, 0.003, 0.03, 0.001}, "03"},
+                                                                  {{0.0001, 0.01, 0.0002}, ""},
+                                                                  {{0.4, 0.7, 0.5}, "M"},
+                                                                  {{0.9}, "M"}};
+    for (const auto &[losses, blamed] : cases)
+        EXPECT_EQ(blamed_for_noise(noise_result(losses)), blamed);
+    std::vector<double> machine(100000, 0.001);
+    machine[77777] = 0.1;
+    const Json result = noise_result(machine);
+    EXPECT_EQ(blamed_for_noise(result), "77777");
+    EXPECT_EQ(result["noise"]["ranks"].items().size(), 256U);
+}
+
+TEST(NoiseFindings, NameEveryRankThatLosesMuchToAnotherProcess)
+{
+    const busiest job = {BUSIEST_PROCESS, "leftover", 0, 77, 0.5, 0};
+    EXPECT_EQ(blamed_for_noise(noise_result({0.5}, job)), "0");
+    EXPECT_EQ(blamed_for_noise(noise_result({0.6, 0.5, 0.4}, job)), "012");
+    EXPECT_EQ(blamed_for_noise(noise_result({0.04, 0.04}, job)), "");
+    const Json large = noise_result(std::vector<double>(300, 0.5), job);
+    EXPECT_EQ(large["noise"]["ranks"].items().size(), 300U);
+    EXPECT_EQ(occurrences(large["findings"].items().at(15)["text"].text(), "300 such ranks in all"), 1);
+}
+
 TEST(NoiseFindings, NameTheBusiestProcessOrInterrupt)
 {
     std::vector<interruptions> ranks(8);
-    const busiest culprits[] = {{5, 4242, 0.375, "back\nup"}, {6, 0, 4000, "24 mlx5_comp3"}, {7, 0, 0, ""}};
+    const busiest culprits[] = {{BUSIEST_PROCESS, "back\nup", 5, 4242, 0.375, 0},
+                                {BUSIEST_INTERRUPT, "24 mlx5_comp3", 6, 0, 0, 4000},
+                                unknown_busiest};
     for (int rank = 0; rank < 8; rank++) {
         const double loss = rank < 3 ? 0.4 - 0.1 * rank : 0.005;
-        ranks[rank] = {rank, false, 1, loss, 900, loss, rank < 3 ? culprits[rank] : busiest{}};
+        ranks[rank] = {rank, nullptr, 1, loss, 900, loss, false, culprits[std::min(rank, 2)], nullptr, {}};
     }
-    const auto judged = std::make_unique<noise>();
-    noise_judge_ranks(judged.get(), ranks.data(), 8);
-    layout places = layout_create_even(8, 8);
-    const Json result =
-        stored(places, [&](const net_report &report) { noise_report(&report, judged.get(), ranks.data()); });
-    layout_destroy(&places);
+    const Json result = noise_result(ranks);
 
     const std::vector<Json> findings = findings_of(result, "noisy_rank"),
                             rows = result["noise"]["ranks"].items();
@@ -542,9 +625,8 @@ int noisy_among(int count, uint64_t seed, double planted_loss = 0)
     for (interruptions &rank : ranks)
         rank.steady_lost_fraction = std::fmax(loss(random), 0);
     ranks[7].steady_lost_fraction += planted_loss;
-    const auto judged = std::make_unique<noise>();
-    noise_judge_ranks(judged.get(), ranks.data(), count);
-    return judged->noisy_count;
+    noise_judge_ranks(ranks.data(), count);
+    return std::count_if(ranks.begin(), ranks.end(), [](const interruptions &rank) { return rank.noisy; });
 }
 
 // TEST_SURVEY_RANKS=100000 makes every run as large as the next test's.
@@ -595,6 +677,11 @@ TEST(OnRanks, EveryTablePointsAtTheDelayedDirectionDespiteCongestion)
     ASSERT_EQ(findings.size(), 1U) << out;
     EXPECT_EQ(findings[0]["ranks"].numbers(), (std::vector<double>{3, 1}));
     EXPECT_GE(result["link_coverage"].items().at(0)["suspects"].number(), 4);
+    const Json link = findings[0]["link"];
+    const bool is_rate = link["figure"].text() == "rate_GBps";
+    const Json stored_row = result[is_rate ? "p2p" : "latency"].items().at(3 * 3 + 1);
+    EXPECT_EQ(link["first_pass_value"].number(),
+              (is_rate ? stored_row["rate_GBps"]["median"] : stored_row["one_way_usec"]).number());
     double worst_rate = INFINITY;
     for (const Json &row : result["p2p"].items()) {
         const double rate = row["rate_GBps"]["median"].number();
@@ -604,7 +691,8 @@ TEST(OnRanks, EveryTablePointsAtTheDelayedDirectionDespiteCongestion)
     }
     EXPECT_NEAR(result["link_classes"].items().at(0)["worst"]["rate_GBps"].number() / worst_rate, 1, 1e-9);
     EXPECT_EQ(occurrences(out, " slow\n"), 2) << out;
-    EXPECT_GE(occurrences(out, std::string(" ") + cell(worst_rate).text), 2) << "the class's and the link's";
+    EXPECT_GE(occurrences(out, std::string(" ") + figure_fixed(worst_rate, 3).text), 2)
+        << "the class's and the link's";
     EXPECT_EQ(occurrences(read_file(folder.path + "/a.csv"), "rate_GBps.median"), 1);
 }
 

@@ -2,11 +2,10 @@
 #pragma once
 
 #include "probes/network/payload.h"
-#include "probes/network/results.h"
+#include "probes/network/probes.h"
 
 /* With GPU buffers it measures NCCL too, if the settings have it. */
-void collectives_run(const struct network_settings *settings, enum buffer_kind kind, double seconds,
-                     const struct net_report *report);
+probe_function collectives_run;
 
 /* The bisection. With the ranks in the order of their nodes, each sends half way round. */
 struct crossing {
@@ -59,26 +58,3 @@ void collective_prepare(struct collective_call *call, size_t bytes);
 void collective_through_mpi(void *context);
 void collective_through_nccl(void *context);
 void collective_check(void *context);
-
-struct collective_point {
-    size_t bytes, block_bytes;
-    struct statistics usec;
-    bool late_starts;
-    double algorithm_GBps, bus_GBps, total_GBps; /* in 10^9 bytes, from the mean; NaN where there is none */
-};
-
-enum { MAX_COLLECTIVE_POINTS = 33 }; /* 0, 1, 2, 4 and so on to 1 GiB, and a last size that is no power */
-
-struct collective_curve {
-    const struct collective *collective;
-    const char *transport;
-    enum buffer_kind kind;
-    int senders; /* of the bisection */
-    int count;
-    struct collective_point points[MAX_COLLECTIVE_POINTS];
-    const char *skipped; /* why sizes from skipped_bytes on were left out, or NULL */
-    size_t skipped_bytes;
-};
-
-void collectives_report_heading(const struct net_report *report, const char *library, enum buffer_kind kind);
-void collectives_report_curve(const struct net_report *report, const struct collective_curve *curve);

@@ -2,8 +2,8 @@
 #include "probes/collectives/collectives.h"
 
 #include "backend/nccl.h"
-#include "comm/mpi_group.h"
 #include "probes/network/sampling.h"
+#include "probes/network/span.h"
 
 #include <string.h>
 
@@ -26,10 +26,17 @@ static void nccl_barrier(const struct collective_call *call)
     nccl_of(call)->allreduce(call->settings->device, call->outgoing.data, call->incoming.data, 1);
 }
 
+/* MPI sums only its own types, so more doubles than an int counts take several calls. */
 static void mpi_allreduce(const struct collective_call *call)
 {
-    MPI_Allreduce(call->outgoing.data, call->incoming.data, (int)(call->bytes / sizeof(double)), MPI_DOUBLE,
-                  MPI_SUM, comm_group());
+    const double *terms = call->outgoing.data;
+    double *sums = call->incoming.data;
+    size_t count = call->bytes / sizeof *sums, done = 0;
+    do {
+        int part = (int)fmin((double)(count - done), INT_MAX);
+        MPI_Allreduce(terms + done, sums + done, part, MPI_DOUBLE, MPI_SUM, comm_group());
+        done += part;
+    } while (done < count);
 }
 
 static void nccl_allreduce(const struct collective_call *call)
@@ -40,8 +47,9 @@ static void nccl_allreduce(const struct collective_call *call)
 
 static void mpi_broadcast(const struct collective_call *call)
 {
-    MPI_Bcast(comm_rank() == ROOT ? call->outgoing.data : call->incoming.data, (int)call->bytes, MPI_BYTE,
-              ROOT, comm_group());
+    struct span span = span_of(call->bytes);
+    MPI_Bcast(comm_rank() == ROOT ? call->outgoing.data : call->incoming.data, span.count, span.type, ROOT,
+              comm_group());
 }
 
 static void nccl_broadcast(const struct collective_call *call)
@@ -52,10 +60,11 @@ static void nccl_broadcast(const struct collective_call *call)
 
 static void mpi_cross(const struct collective_call *call)
 {
+    struct span span = span_of(call->bytes);
     MPI_Request requests[2];
-    MPI_Irecv(call->incoming.data, (int)call->bytes, MPI_BYTE, call->crossing.from, TAG_PAYLOAD, comm_group(),
+    MPI_Irecv(call->incoming.data, span.count, span.type, call->crossing.from, TAG_PAYLOAD, comm_group(),
               &requests[0]);
-    MPI_Isend(call->outgoing.data, (int)call->bytes, MPI_BYTE, call->crossing.to, TAG_PAYLOAD, comm_group(),
+    MPI_Isend(call->outgoing.data, span.count, span.type, call->crossing.to, TAG_PAYLOAD, comm_group(),
               &requests[1]);
     MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
 }
@@ -68,8 +77,9 @@ static void nccl_cross(const struct collective_call *call)
 
 static void mpi_allgather(const struct collective_call *call)
 {
-    MPI_Allgather(call->outgoing.data, (int)call->block_bytes, MPI_BYTE, call->incoming.data,
-                  (int)call->block_bytes, MPI_BYTE, comm_group());
+    struct span span = span_of(call->block_bytes);
+    MPI_Allgather(call->outgoing.data, span.count, span.type, call->incoming.data, span.count, span.type,
+                  comm_group());
 }
 
 static void nccl_allgather(const struct collective_call *call)
@@ -80,8 +90,9 @@ static void nccl_allgather(const struct collective_call *call)
 
 static void mpi_alltoall(const struct collective_call *call)
 {
-    MPI_Alltoall(call->outgoing.data, (int)call->block_bytes, MPI_BYTE, call->incoming.data,
-                 (int)call->block_bytes, MPI_BYTE, comm_group());
+    struct span span = span_of(call->block_bytes);
+    MPI_Alltoall(call->outgoing.data, span.count, span.type, call->incoming.data, span.count, span.type,
+                 comm_group());
 }
 
 static void nccl_alltoall(const struct collective_call *call)

@@ -2,13 +2,14 @@
 
 #include "base/clock.h"
 #include "probes/network/payload.h"
+#include "probes/network/progress.h"
 #include "probes/network/timings.h"
 
 #include <stdio.h>
 #include <string.h>
 
 struct halo_table {
-    struct timings timings;
+    struct table timings;
     struct team team;
     double end;
     int row_count; /* at the end */
@@ -33,8 +34,8 @@ static void time_method(struct halo_table *table, struct halo *halo, int level)
         else if (seconds > 0)
             timing_measure(row, &table->team, halo->comm,
                            &(struct operation){NULL, halo_exchange, NULL, halo_check, halo}, seconds);
-        row->work_usec = 1e6 * halo->work_seconds;
-        halo->work_seconds = 1e-6 * row->usec.median;
+        row->work_usec = *row->skipped ? 0 : 1e6 * halo->work_seconds;
+        halo->work_seconds = *row->skipped ? 0 : 1e-6 * row->usec.median;
     }
     if (is_open)
         halo->method->close(halo);
@@ -52,10 +53,11 @@ static void check_sum(void *context)
 }
 
 void halo_run(const struct network_settings *settings, enum buffer_kind kind, double seconds,
-              const struct net_report *report)
+              struct record *record)
 {
     int method_count = kind == BUFFER_HOST ? HALO_METHOD_COUNT : 1;
-    struct halo_table table = {.team = team_of_all(settings),
+    struct halo_table table = {.timings = {.schema = &halo_schema},
+                               .team = team_of_all(settings),
                                .end = clock_seconds() + seconds,
                                .row_count = 2 * LEVELS * method_count + (kind == BUFFER_HOST)};
     struct halo halo = {.comm = tolerant_comm(true, comm_rank())};
@@ -70,17 +72,8 @@ void halo_run(const struct network_settings *settings, enum buffer_kind kind, do
         for (halo.method = halo_methods; halo.method < halo_methods + method_count; halo.method++)
             time_method(&table, &halo, level);
         halo_destroy(&halo);
-        if (settings->progress)
-            settings->progress((level + 1.0) / LEVELS);
+        progress_show((level + 1.0) / LEVELS);
     }
     MPI_Comm_free(&halo.comm);
-    if (net_report_begin()) {
-        fprintf(report->stream,
-                "\nThe solver's traffic, %s buffers: the slowest rank's time, and the most bytes that a rank "
-                "sends\n",
-                buffer_kind_name(kind));
-        net_report_timings(report, "halo", kind, &table.timings, false);
-        net_report_end(report);
-    }
-    memory_free(table.timings.rows);
+    timings_publish(&table.timings, kind, record);
 }

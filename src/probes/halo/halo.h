@@ -3,12 +3,11 @@
 
 #include "comm/mpi_group.h"
 #include "probes/network/payload.h"
-#include "probes/network/results.h"
+#include "probes/network/probes.h"
 #include "problem/halo_plan.h"
 
 /* With GPU buffers, only the solver's own method is timed. */
-void halo_run(const struct network_settings *settings, enum buffer_kind kind, double seconds,
-              const struct net_report *report);
+probe_function halo_run;
 
 /* One level's halo, with payloads for values. A box's halo is symmetric: it sends to each neighbour as many
    values as it receives, so one layout serves both buffers. */

@@ -1,6 +1,6 @@
 /* A slow link has two ends. Each is tried with other partners, and an end that is slow with all of them is
    the cause. Nobody is named but by tests that ran alone. */
-#include "probes/links/p2p.h"
+#include "probes/links/links.h"
 
 #include <math.h>
 
@@ -18,29 +18,29 @@ static int end_of(const struct link *link, enum side side)
     return side == SIDE_SENDER ? link->from : link->to;
 }
 
-static bool is_late(const struct inquiry *inquiry)
+static bool is_late(const struct cause_search *search)
 {
-    return inquiry->tester->now(inquiry->tester->context) > inquiry->tester->deadline;
+    return search->tester->now(search->tester->context) > search->tester->deadline;
 }
 
-static struct link measure_alone(const struct inquiry *inquiry, int from, int to)
+static struct link measure_alone(const struct cause_search *search, int from, int to)
 {
     struct link link = {.from = from, .to = to};
-    inquiry->tester->measure(inquiry->tester->context, &link, 1, inquiry->test_seconds);
+    search->tester->measure(search->tester->context, &link, 1, search->test_seconds);
     return link;
 }
 
 /* The sender of the link that was nearest to the typical one, of those that share no end with `unlike`. Ends
    are hosts if there are enough. NO_PARTNER if there is none. */
-static int most_ordinary(const struct inquiry *inquiry, bool same_node, const struct link *unlike)
+static int most_ordinary(const struct cause_search *search, bool same_node, const struct link *unlike)
 {
-    const struct layout *layout = inquiry->survey->layout;
+    const struct layout *layout = search->survey->layout;
     bool by_host = !same_node && layout->hosts >= 2 * SIDE_COUNT;
     int best = NO_PARTNER;
     double best_closeness = 0;
     for (int from = 0; from < layout->ranks; from++) {
-        double closeness = inquiry->ranks[from].ordinary[same_node].closeness;
-        int ends[] = {from, inquiry->ranks[from].ordinary[same_node].to};
+        double closeness = search->ranks[from].ordinary[same_node].closeness;
+        int ends[] = {from, search->ranks[from].ordinary[same_node].to};
         for (int i = 0; i < SIDE_COUNT * SIDE_COUNT && unlike; i++) {
             int own = ends[i / SIDE_COUNT], other = end_of(unlike, i % SIDE_COUNT);
             if (by_host ? layout->host_of[own] == layout->host_of[other] : own == other)
@@ -55,16 +55,16 @@ static int most_ordinary(const struct inquiry *inquiry, bool same_node, const st
 }
 
 /* Among congested links a slow one can look ordinary, so a second one vouches for the first. */
-const struct link *inquiry_ordinary_link(struct inquiry *inquiry, bool same_node)
+const struct link *search_ordinary_link(struct cause_search *search, bool same_node)
 {
-    struct link *ordinary = &inquiry->ordinary[same_node];
+    struct link *ordinary = &search->ordinary[same_node];
     if (ordinary->from != ordinary->to)
         return ordinary;
-    int from = most_ordinary(inquiry, same_node, NULL);
-    *ordinary = measure_alone(inquiry, from, inquiry->ranks[from].ordinary[same_node].to);
-    if ((from = most_ordinary(inquiry, same_node, ordinary)) == NO_PARTNER)
+    int from = most_ordinary(search, same_node, NULL);
+    *ordinary = measure_alone(search, from, search->ranks[from].ordinary[same_node].to);
+    if ((from = most_ordinary(search, same_node, ordinary)) == NO_PARTNER)
         return ordinary;
-    struct link second = measure_alone(inquiry, from, inquiry->ranks[from].ordinary[same_node].to);
+    struct link second = measure_alone(search, from, search->ranks[from].ordinary[same_node].to);
     struct link_costs costs = link_costs_of(ordinary);
     if (is_clear_outlier(&costs, &second))
         *ordinary = second;
@@ -72,26 +72,25 @@ const struct link *inquiry_ordinary_link(struct inquiry *inquiry, bool same_node
 }
 
 /* Pairs that ran at once may have shared an adapter, so a link alone is held to an ordinary link alone. */
-static struct link_costs baseline_of(struct inquiry *inquiry, bool same_node)
+static struct link_costs baseline_of(struct cause_search *search, bool same_node)
 {
-    const struct link_class *summary = &inquiry->survey->classes[same_node];
-    struct link_costs baseline = link_costs_of(inquiry_ordinary_link(inquiry, same_node));
+    const struct link_class *summary = &search->survey->classes[same_node];
+    struct link_costs baseline = link_costs_of(search_ordinary_link(search, same_node));
     for (int figure = 0; figure < FIGURE_COUNT; figure++)
         baseline.of[figure] = fmin(baseline.of[figure], summary->typical.of[figure]);
     return baseline;
 }
 
 /* A masked link has only one other to be compared with, from which it may differ by design. */
-static struct link_excess severity_of(struct inquiry *inquiry, const struct link *link)
+static struct link_judgement judge_alone(struct cause_search *search, const struct link *link)
 {
-    struct link_costs baseline = baseline_of(inquiry, link->same_node);
-    return link_severity(link, &baseline, inquiry->survey->shares_core || inquiry->is_of_masked);
+    struct link_costs baseline = baseline_of(search, link->same_node);
+    return link_judge(link, &baseline, search->survey->shares_core || search->is_of_masked);
 }
 
-enum retest inquiry_judge(struct inquiry *inquiry, const struct link *link)
+enum link_state search_judge(struct cause_search *search, const struct link *link)
 {
-    struct link_excess severity = severity_of(inquiry, link);
-    return severity.worst_proven > 1 ? RETEST_SLOW : severity.apparent > 1 ? RETEST_CROWDED : RETEST_SOUND;
+    return judge_alone(search, link).state;
 }
 
 static double factor_of(const struct slow_link *found, enum link_figure figure)
@@ -105,13 +104,12 @@ static bool tells(const struct slow_link *fault, enum link_figure figure)
     return fault->slow[figure] && (figure != FIGURE_ONE_WAY || !fault->has_direction);
 }
 
+/* A slow large message can hold up the round trips after it, unless the small send shows their own delay. */
 static enum link_figure worst_figure(const struct slow_link *found)
 {
-    int worst = -1;
-    for (int figure = 0; figure < FIGURE_COUNT; figure++)
-        if (tells(found, figure) && (worst < 0 || factor_of(found, figure) > factor_of(found, worst)))
-            worst = figure;
-    return worst < 0 ? FIGURE_ONE_WAY : worst;
+    bool is_delayed = found->slow[FIGURE_SEND] && found->slow[FIGURE_ONE_WAY] &&
+                      factor_of(found, FIGURE_ONE_WAY) > factor_of(found, FIGURE_LARGE);
+    return found->slow[FIGURE_LARGE] && !is_delayed ? FIGURE_LARGE : FIGURE_ONE_WAY;
 }
 
 static double worst_factor(const struct slow_link *found)
@@ -121,16 +119,18 @@ static double worst_factor(const struct slow_link *found)
 
 /* A fault near the limit puts some links just under it. So where one is known, it is enough that a figure is
    nearer to the fault's than to the typical one. */
-static struct slow_link test(struct inquiry *inquiry, int from, int to, const struct slow_link *fault)
+static struct slow_link test(struct cause_search *search, int from, int to, const struct slow_link *fault)
 {
-    struct slow_link found = {.link = measure_alone(inquiry, from, to)};
+    struct slow_link found = {.link = measure_alone(search, from, to)};
     found.costs = link_costs_of(&found.link);
-    found.typical = baseline_of(inquiry, found.link.same_node);
-    struct link_excess severity = severity_of(inquiry, &found.link);
+    found.typical = baseline_of(search, found.link.same_node);
+    struct link_judgement judged = judge_alone(search, &found.link);
+    struct link_costs proven = link_proven_costs(&found.link);
     for (int figure = 0; figure < FIGURE_COUNT; figure++)
-        found.slow[figure] = severity.proven[figure] > 1 ||
+        found.slow[figure] = judged.slow[figure] ||
                              (fault && fault->link.same_node == found.link.same_node && fault->slow[figure] &&
-                              severity.proven_factor[figure] > sqrt(factor_of(fault, figure)));
+                              proven.of[figure] / found.typical.of[figure] > sqrt(factor_of(fault, figure)));
+    found.slow[FIGURE_SEND] &= found.slow[FIGURE_ONE_WAY] || found.slow[FIGURE_LARGE];
     found.has_direction = found.slow[FIGURE_SEND] || found.slow[FIGURE_LARGE];
     return found;
 }
@@ -144,49 +144,48 @@ static bool shares_fault(const struct slow_link *found, const struct slow_link *
 }
 
 /* A figure is slow only if it is every time. */
-static enum retest confirm(struct inquiry *inquiry, struct slow_link *found)
+static enum link_state confirm(struct cause_search *search, struct slow_link *found)
 {
-    struct slow_link again = test(inquiry, found->link.from, found->link.to, found);
+    struct slow_link again = test(search, found->link.from, found->link.to, found);
     for (int figure = 0; figure < FIGURE_COUNT; figure++)
         again.slow[figure] &= found->slow[figure];
     again.has_direction = again.slow[FIGURE_SEND] || again.slow[FIGURE_LARGE];
     again.slow_back = found->slow_back && again.has_direction;
     *found = again;
     if (again.has_direction || again.slow[FIGURE_ONE_WAY])
-        return RETEST_SLOW;
-    return inquiry_judge(inquiry, &again.link) == RETEST_CROWDED ? RETEST_CROWDED : RETEST_SOUND;
+        return LINK_SLOW;
+    return search_judge(search, &again.link) == LINK_SPOILT ? LINK_SPOILT : LINK_SOUND;
 }
 
-static struct slow_link with_direction(struct inquiry *inquiry, const struct slow_link *found)
+static struct slow_link with_direction(struct cause_search *search, const struct slow_link *found)
 {
-    return slow_direction(*found, test(inquiry, found->link.to, found->link.from, found));
+    return slow_direction(*found, test(search, found->link.to, found->link.from, found));
 }
 
 /* Of the rank's median in the first pass over the typical link's, in the figures that tell of the fault. */
-static double excess_of(const struct inquiry *inquiry, int rank, bool same_node, enum side side,
+static double excess_of(const struct cause_search *search, int rank, bool same_node, enum side side,
                         const struct slow_link *fault)
 {
-    const struct link_costs *median = &inquiry->ranks[rank].tallies[same_node][side].median;
+    const struct link_costs *median = &search->ranks[rank].tallies[same_node][side].median;
     double excess = 0;
     for (int figure = 0; figure < FIGURE_COUNT; figure++)
         if (tells(fault, figure))
-            excess =
-                fmax(excess, median->of[figure] / inquiry->survey->classes[same_node].typical.of[figure]);
+            excess = fmax(excess, median->of[figure] / search->survey->classes[same_node].typical.of[figure]);
     return excess;
 }
 
 enum circle { CIRCLE_OWN_HOST, CIRCLE_PARTNERS_HOST, CIRCLE_OTHER_HOSTS };
 
 /* Up to PROBES ranks from all round the circle, which are neither blamed nor an end of the link. */
-static int choose_partners(const struct inquiry *inquiry, const struct link *link, enum side side,
+static int choose_partners(const struct cause_search *search, const struct link *link, enum side side,
                            enum circle circle, int partners[PROBES])
 {
-    const struct layout *layout = inquiry->survey->layout;
+    const struct layout *layout = search->survey->layout;
     int rank = end_of(link, side), other = end_of(link, !side), count = 0;
     int host = layout->host_of[circle == CIRCLE_PARTNERS_HOST ? other : rank];
     bool across = circle == CIRCLE_OTHER_HOSTS;
     int size = across ? layout->hosts : layout_host_size(layout, host);
-    int start = across ? host : layout->lane_of[rank], wanted = is_late(inquiry) ? 1 : PROBES;
+    int start = across ? host : layout->lane_of[rank], wanted = is_late(search) ? 1 : PROBES;
     for (int i = 0; i < size && count < wanted; i++) {
         int place = (start + size / (2 * PROBES) + i) % size;
         int partner =
@@ -194,7 +193,7 @@ static int choose_partners(const struct inquiry *inquiry, const struct link *lin
                    : layout_rank(layout, host, place);
         bool is_end =
             across ? place == host || place == layout->host_of[other] : partner == rank || partner == other;
-        if (is_end || inquiry->survey->blamed[partner])
+        if (is_end || search->survey->blamed[partner] || !takes_part(search->survey, partner))
             continue;
         partners[count++] = partner;
         i += size > 2 * PROBES ? size / PROBES - 1 : 0;
@@ -202,26 +201,26 @@ static int choose_partners(const struct inquiry *inquiry, const struct link *lin
     return count;
 }
 
-static struct slow_link test_end(struct inquiry *inquiry, int rank, enum side side, int partner,
+static struct slow_link test_end(struct cause_search *search, int rank, enum side side, int partner,
                                  const struct slow_link *fault)
 {
-    return side == SIDE_SENDER ? test(inquiry, rank, partner, fault) : test(inquiry, partner, rank, fault);
+    return side == SIDE_SENDER ? test(search, rank, partner, fault) : test(search, partner, rank, fault);
 }
 
 /* Whether that end of the fault is slow with all its other partners too. Then `mildest` is the least slow of
    those links, which owes least to its other end. */
-static bool is_slow_with(struct inquiry *inquiry, const struct slow_link *fault, enum side side,
+static bool is_slow_with(struct cause_search *search, const struct slow_link *fault, enum side side,
                          enum circle circle, struct slow_link *mildest)
 {
     int rank = end_of(&fault->link, side), partners[PROBES];
     bool same_node = circle == CIRCLE_OWN_HOST;
-    if (inquiry->survey->classes[same_node].links == 0 ||
-        (!inquiry->is_of_masked && excess_of(inquiry, rank, same_node, side, fault) < TELLING_EXCESS))
+    if (search->survey->classes[same_node].links == 0 ||
+        (!search->is_of_masked && excess_of(search, rank, same_node, side, fault) < TELLING_EXCESS))
         return false;
-    int count = choose_partners(inquiry, &fault->link, side, circle, partners);
+    int count = choose_partners(search, &fault->link, side, circle, partners);
     *mildest = *fault;
     for (int i = 0; i < count; i++) {
-        struct slow_link found = test_end(inquiry, rank, side, partners[i], fault);
+        struct slow_link found = test_end(search, rank, side, partners[i], fault);
         if (!shares_fault(&found, fault))
             return false;
         if (found.link.same_node == fault->link.same_node && worst_factor(&found) < worst_factor(mildest))
@@ -231,17 +230,17 @@ static bool is_slow_with(struct inquiry *inquiry, const struct slow_link *fault,
 }
 
 /* Whether other pairs of the same two hosts are slow too. */
-static bool is_slow_between_hosts(struct inquiry *inquiry, const struct slow_link *fault)
+static bool is_slow_between_hosts(struct cause_search *search, const struct slow_link *fault)
 {
     int others[SIDE_COUNT][PROBES], counts[SIDE_COUNT], most = 0;
     for (int side = 0; side < SIDE_COUNT; side++) {
         others[side][0] = end_of(&fault->link, side);
-        counts[side] = choose_partners(inquiry, &fault->link, side, CIRCLE_OWN_HOST, others[side]);
+        counts[side] = choose_partners(search, &fault->link, side, CIRCLE_OWN_HOST, others[side]);
         most = counts[side] > most ? counts[side] : most;
         counts[side] += counts[side] == 0;
     }
     for (int i = 0; i < most; i++) {
-        struct slow_link found = test(inquiry, others[SIDE_SENDER][i % counts[SIDE_SENDER]],
+        struct slow_link found = test(search, others[SIDE_SENDER][i % counts[SIDE_SENDER]],
                                       others[SIDE_RECEIVER][i % counts[SIDE_RECEIVER]], fault);
         if (!shares_fault(&found, fault))
             return false;
@@ -249,56 +248,62 @@ static bool is_slow_between_hosts(struct inquiry *inquiry, const struct slow_lin
     return most > 0;
 }
 
-static void add_cause(struct inquiry *inquiry, struct link_cause *cause)
+static void add_cause(struct cause_search *search, struct link_cause *cause)
 {
-    struct link_survey *survey = inquiry->survey;
+    struct link_survey *survey = search->survey;
     cause->figure = worst_figure(&cause->example);
-    cause->factor = worst_factor(&cause->example);
-    cause->limits = severity_of(inquiry, &cause->example.link).limits;
+    const struct slow_link *example = &cause->example;
+    double cost = example->costs.of[cause->figure], usual = example->typical.of[cause->figure];
+    double limit = judge_alone(search, &example->link).limits.of[cause->figure];
+    cause->judgement =
+        cause->figure == FIGURE_LARGE
+            ? (struct judgement){JUDGED_WORSE, "link_rate",  "GB/s",      1e-3 / cost,
+                                 1e-3 / usual, 1e-3 / limit, cost / usual}
+            : (struct judgement){JUDGED_WORSE, "latency", "usec", cost, usual, limit, cost / usual};
     survey->causes = memory_resize(survey->causes, survey->cause_count + 1, sizeof *survey->causes);
     survey->causes[survey->cause_count++] = *cause;
 }
 
 /* The host's other ranks are at fault too if their medians were like this one's, and one of them is slow when
    tested. Within a host that holds only if it does for all, since they have no adapter in common. */
-static void blame_siblings(struct inquiry *inquiry, const struct link_cause *cause)
+static void blame_siblings(struct cause_search *search, const struct link_cause *cause)
 {
-    const struct layout *layout = inquiry->survey->layout;
+    const struct layout *layout = search->survey->layout;
     const struct slow_link *example = &cause->example;
-    bool same_node = example->link.same_node, *blamed = inquiry->survey->blamed;
+    bool same_node = example->link.same_node, *blamed = search->survey->blamed;
     int rank = end_of(&example->link, cause->side), partner = end_of(&example->link, !cause->side);
     int host = layout->host_of[rank], size = layout_host_size(layout, host), alike = 0, tried = NO_PARTNER;
     const int *members = &layout->members[layout->starts[host]];
-    double least = fmax(TELLING_EXCESS, sqrt(excess_of(inquiry, rank, same_node, cause->side, example)));
+    double least = fmax(TELLING_EXCESS, sqrt(excess_of(search, rank, same_node, cause->side, example)));
     for (int i = 0; i < size; i++) {
-        bool is_alike = excess_of(inquiry, members[i], same_node, cause->side, example) >= least;
+        bool is_alike = excess_of(search, members[i], same_node, cause->side, example) >= least;
         alike += is_alike || blamed[members[i]];
         if (is_alike && !blamed[members[i]] && members[i] != partner)
             tried = members[i];
     }
     if (tried == NO_PARTNER || (same_node && alike < size))
         return;
-    struct slow_link found = test_end(inquiry, tried, cause->side, partner, example);
+    struct slow_link found = test_end(search, tried, cause->side, partner, example);
     for (int i = 0; i < size && shares_fault(&found, example); i++)
-        blamed[members[i]] |= excess_of(inquiry, members[i], same_node, cause->side, example) >= least;
+        blamed[members[i]] |= excess_of(search, members[i], same_node, cause->side, example) >= least;
 }
 
 /* One cause takes the place of those that it accounts for. */
-static void blame(struct inquiry *inquiry, const struct slow_link *mildest, enum side side)
+static void blame(struct cause_search *search, const struct slow_link *mildest, enum side side)
 {
-    struct link_survey *survey = inquiry->survey;
+    struct link_survey *survey = search->survey;
     const struct layout *layout = survey->layout;
     int rank = end_of(&mildest->link, side), host = layout->host_of[rank], at_fault = 0, kept = 0;
-    struct link_cause cause = {.example = with_direction(inquiry, mildest)};
+    struct link_cause cause = {.example = with_direction(search, mildest)};
     cause.side = cause.example.link.from == rank ? SIDE_SENDER : SIDE_RECEIVER;
-    const struct link_tally *tally = &inquiry->ranks[rank].tallies[cause.example.link.same_node][cause.side];
+    const struct link_tally *tally = &search->ranks[rank].tallies[cause.example.link.same_node][cause.side];
     cause.spares_some = tally->suspects < tally->links;
     struct slow_link other;
     cause.in_both_classes =
-        is_slow_with(inquiry, &cause.example, cause.side,
+        is_slow_with(search, &cause.example, cause.side,
                      cause.example.link.same_node ? CIRCLE_OTHER_HOSTS : CIRCLE_OWN_HOST, &other);
     survey->blamed[rank] = true;
-    blame_siblings(inquiry, &cause);
+    blame_siblings(search, &cause);
     for (int lane = 0; lane < layout_host_size(layout, host); lane++)
         at_fault += survey->blamed[layout_rank(layout, host, lane)];
     cause.scope = at_fault == layout_host_size(layout, host) ? CAUSE_HOST : CAUSE_RANK;
@@ -317,50 +322,50 @@ static void blame(struct inquiry *inquiry, const struct slow_link *mildest, enum
             survey->causes[kept++] = *known;
     }
     survey->cause_count = kept;
-    add_cause(inquiry, &cause);
+    add_cause(search, &cause);
 }
 
-static bool blame_ends(struct inquiry *inquiry, const struct slow_link *fault, enum circle circle)
+static bool blame_ends(struct cause_search *search, const struct slow_link *fault, enum circle circle)
 {
     bool found = false;
     for (int side = 0; side < SIDE_COUNT; side++) {
         struct slow_link mildest;
-        if (!inquiry->survey->blamed[end_of(&fault->link, side)] &&
-            is_slow_with(inquiry, fault, side, circle, &mildest)) {
-            blame(inquiry, &mildest, side);
+        if (!search->survey->blamed[end_of(&fault->link, side)] &&
+            is_slow_with(search, fault, side, circle, &mildest)) {
+            blame(search, &mildest, side);
             found = true;
         }
     }
     return found;
 }
 
-enum retest inquiry_pursue(struct inquiry *inquiry, int from, int to)
+enum link_state search_pursue(struct cause_search *search, int from, int to)
 {
-    struct slow_link fault = test(inquiry, from, to, NULL);
-    enum retest outcome = inquiry_judge(inquiry, &fault.link);
-    if (outcome == RETEST_SLOW && !is_late(inquiry))
-        outcome = confirm(inquiry, &fault);
-    if (outcome != RETEST_SLOW)
+    struct slow_link fault = test(search, from, to, NULL);
+    enum link_state outcome = search_judge(search, &fault.link);
+    if (outcome == LINK_SLOW && !is_late(search))
+        outcome = confirm(search, &fault);
+    if (outcome != LINK_SLOW)
         return outcome;
-    struct link_cause cause = {.scope = CAUSE_LINK, .example = fault = with_direction(inquiry, &fault)};
+    struct link_cause cause = {.scope = CAUSE_LINK, .example = fault = with_direction(search, &fault)};
 
     /* Without a third host, only a host's own links can tell which of the two is at fault. */
-    bool same_node = fault.link.same_node, has_third = inquiry->survey->layout->hosts > 2;
-    if (blame_ends(inquiry, &fault, !same_node && has_third ? CIRCLE_OTHER_HOSTS : CIRCLE_OWN_HOST))
-        return RETEST_SLOW;
-    if (!same_node && is_slow_between_hosts(inquiry, &fault))
+    bool same_node = fault.link.same_node, has_third = search->survey->layout->hosts > 2;
+    if (blame_ends(search, &fault, !same_node && has_third ? CIRCLE_OTHER_HOSTS : CIRCLE_OWN_HOST))
+        return LINK_SLOW;
+    if (!same_node && is_slow_between_hosts(search, &fault))
         cause.scope = CAUSE_HOST_PAIR;
-    else if (!same_node && !has_third && blame_ends(inquiry, &fault, CIRCLE_PARTNERS_HOST))
-        return RETEST_SLOW;
+    else if (!same_node && !has_third && blame_ends(search, &fault, CIRCLE_PARTNERS_HOST))
+        return LINK_SLOW;
 
-    if (!is_late(inquiry)) {
-        inquiry->tester->measure(inquiry->tester->context, NULL, 0, PAUSE_SECONDS);
-        outcome = confirm(inquiry, &cause.example);
+    if (!is_late(search)) {
+        search->tester->measure(search->tester->context, NULL, 0, PAUSE_SECONDS);
+        outcome = confirm(search, &cause.example);
     }
-    if (outcome == RETEST_SLOW) {
+    if (outcome == LINK_SLOW) {
         rank_list_add(&cause.ranks, fault.link.from);
         rank_list_add(&cause.ranks, fault.link.to);
-        add_cause(inquiry, &cause);
+        add_cause(search, &cause);
     }
     return outcome;
 }
@@ -381,32 +386,32 @@ static int causes_at(const struct link_survey *survey, const struct link_cause *
 }
 
 /* The links of that end that are known or thought to be slow. */
-static int evidence_against(const struct inquiry *inquiry, const struct link_cause *cause, enum side side)
+static int evidence_against(const struct cause_search *search, const struct link_cause *cause, enum side side)
 {
     const struct link *link = &cause->example.link;
-    const struct link_tally *tallies = inquiry->ranks[end_of(link, side)].tallies[link->same_node];
+    const struct link_tally *tallies = search->ranks[end_of(link, side)].tallies[link->same_node];
     return tallies[SIDE_SENDER].suspects + tallies[SIDE_RECEIVER].suspects +
-           SIDE_COUNT * causes_at(inquiry->survey, cause, side);
+           SIDE_COUNT * causes_at(search->survey, cause, side);
 }
 
 /* Behind a slow switch, a few hosts are slow with many. So the end with more slow links is taken. */
-void inquiry_merge(struct inquiry *inquiry)
+void search_merge(struct cause_search *search)
 {
-    struct link_survey *survey = inquiry->survey;
+    struct link_survey *survey = search->survey;
     const struct layout *layout = survey->layout;
     for (int i = 0; i < survey->cause_count; i++) {
         if (survey->causes[i].scope >= CAUSE_RANK)
             continue;
         const struct link_cause cause = survey->causes[i];
         int lead =
-            evidence_against(inquiry, &cause, SIDE_SENDER) - evidence_against(inquiry, &cause, SIDE_RECEIVER);
+            evidence_against(search, &cause, SIDE_SENDER) - evidence_against(search, &cause, SIDE_RECEIVER);
         enum side side = lead > 0 ? SIDE_SENDER : SIDE_RECEIVER;
         if (lead == 0 || causes_at(survey, &cause, side) < LINKS_TO_BLAME_AN_END)
             continue;
         int host = layout->host_of[end_of(&cause.example.link, side)];
         for (int lane = 0; lane < layout_host_size(layout, host) && cause.scope == CAUSE_HOST_PAIR; lane++)
             survey->blamed[layout_rank(layout, host, lane)] = true;
-        blame(inquiry, &cause.example, side);
+        blame(search, &cause.example, side);
         i = -1; /* the causes have moved up */
     }
 }

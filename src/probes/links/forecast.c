@@ -1,6 +1,5 @@
 #include "probes/links/forecast.h"
 
-#include "base/figures.h"
 #include "probes/links/schedule.h"
 
 #include <math.h>
@@ -71,50 +70,4 @@ struct link_forecast link_forecast_of(const int grid[3], int hosts, enum pairing
 double coverage_percent(double share)
 {
     return share < 1 ? fmin(100 * share, 99.9) : 100;
-}
-
-static void print_range(FILE *stream, double least, double most, const char *what)
-{
-    fprintf(stream, "  %.3g%%", coverage_percent(least));
-    if (most > least)
-        fprintf(stream, " to %.3g%%", coverage_percent(most));
-    fprintf(stream, " of %s", what);
-}
-
-void link_forecast_print(FILE *stream, const struct link_forecast *forecast)
-{
-    const struct link_reach *least = &forecast->least, *most = &forecast->most;
-    fprintf(stream, "Link coverage in %s s, forecast for %d ranks on %d host%s:\n",
-            figure_fixed(forecast->seconds, 2).text, forecast->ranks, forecast->hosts,
-            plural(forecast->hosts));
-    if (forecast->hosts > 1) {
-        print_range(stream, least->ranks, most->ranks, "the ranks meet another host\n");
-        print_range(stream, least->host_pairs, most->host_pairs, "the pairs of hosts");
-        if (least->host_pairs < 1 && forecast->host_pairs_seconds > ceil(forecast->seconds))
-            fprintf(stream, "; all would take up to %.0f s", forecast->host_pairs_seconds);
-        fputc('\n', stream);
-    }
-    print_range(stream, least->pairs, most->pairs, "the pairs of ranks");
-    if (least->pairs < 1 && forecast->all_pairs_seconds > ceil(forecast->seconds))
-        fprintf(stream, "; all would take up to %.0f s", forecast->all_pairs_seconds);
-    fputc('\n', stream);
-}
-
-static void put_reach(json_t *shares, const struct link_reach *reach)
-{
-    tree_put_real(shares, "pairs", reach->pairs);
-    tree_put_real(shares, "host_pairs", reach->host_pairs);
-    tree_put_real(shares, "ranks", reach->ranks);
-}
-
-void link_forecast_store(json_t *sections, const struct link_forecast *forecast)
-{
-    json_t *section = tree_put_object(sections, "link_forecast");
-    tree_put_integer(section, "ranks", forecast->ranks);
-    tree_put_integer(section, "hosts", forecast->hosts);
-    tree_put_real(section, "seconds", forecast->seconds);
-    put_reach(tree_put_object(section, "least"), &forecast->least);
-    put_reach(tree_put_object(section, "most"), &forecast->most);
-    tree_put_real(section, "all_pairs_seconds", forecast->all_pairs_seconds);
-    tree_put_real(section, "host_pairs_seconds", forecast->host_pairs_seconds);
 }

@@ -1,4 +1,4 @@
-#include "probes/links/p2p.h"
+#include "probes/links/links.h"
 
 enum { FIRST_PROBE_BYTES = 64 << 10, LEAST_LARGE_SENDS = 8 };
 
@@ -44,6 +44,7 @@ struct link link_meter_measure(struct link_meter *meter, int from, int to, doubl
     samples[FIGURE_SEND] = channel_sample(channel, TRANSFER_SEND, SMALL_MESSAGE_BYTES, 0.1 * seconds);
     double reply_usec = 2 * samples[FIGURE_ONE_WAY].usec.median - samples[FIGURE_SEND].usec.median;
     link.large_bytes = affordable_bytes(meter, 0.6 * seconds, reply_usec);
+    link.is_shortened = link.large_bytes < meter->large_bytes;
     samples[FIGURE_LARGE] = channel_sample(channel, TRANSFER_SEND, link.large_bytes, 0.6 * seconds);
 
     double own[FIGURE_COUNT], partners[FIGURE_COUNT];
@@ -54,11 +55,5 @@ struct link link_meter_measure(struct link_meter *meter, int from, int to, doubl
         link.usec[figure] = samples[figure].usec;
         link.queued_usec[figure] = own[figure] + partners[figure];
     }
-    const struct statistics *large = &link.usec[FIGURE_LARGE];
-    double amount = (double)link.large_bytes * GIB_PER_SECOND_AT_BYTE_PER_USEC;
-    link.rate.mean = amount / large->mean;
-    link.rate.error = link.rate.mean * large->error / large->mean;
-    link.rate.min = amount / large->max;
-    link.rate.max = amount / large->min;
     return link;
 }

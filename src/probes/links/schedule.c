@@ -1,7 +1,7 @@
 #include "probes/links/schedule.h"
 
 #include "base/random.h"
-#include "probes/network/results.h"
+#include "probes/network/probes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -168,8 +168,7 @@ struct schedule schedule_plan(const struct layout *layout, const int grid[3], en
                             .of_hosts = tournament_of(layout->hosts),
                             .of_lanes = tournament_of(layout->lanes),
                             .of_ranks = tournament_of(layout->ranks),
-                            .stores_all = layout->ranks <= MAX_STORED_RANKS,
-                            .prints_all = layout->ranks <= MAX_PRINTED_RANKS};
+                            .stores_all = layout->ranks <= MAX_STORED_RANKS};
     double affordable_steps = fmax(1, floor(seconds / LEAST_STEP_SECONDS));
     double all_rounds = plan.of_hosts.rounds + (double)plan.of_lanes.rounds * layout->hosts;
     if (pairing == PAIRING_NEIGHBOURS ||
@@ -181,7 +180,7 @@ struct schedule schedule_plan(const struct layout *layout, const int grid[3], en
         add_stage(&plan, pairing == PAIRING_SERIAL ? ROUND_SERIAL : ROUND_NEIGHBOURS, INT64_MAX);
         plan.host_pair_steps = plan.steps;
     }
-    plan.owed_steps = plan.prints_all ? plan.steps : plan.opening_steps;
+    plan.owed_steps = layout->ranks <= MAX_PRINTED_RANKS ? plan.steps : plan.opening_steps;
     plan.sure_steps = (int64_t)fmin((double)plan.steps, affordable_steps);
     plan.large_bytes = large_bytes_for(seconds / (double)plan.sure_steps);
     return plan;

@@ -39,14 +39,14 @@ struct schedule {
     struct tournament of_hosts, of_lanes, of_ranks;
     struct stage stages[MAX_STAGES];
     int stage_count;
-    int64_t opening_steps;       /* take every rank to other hosts */
-    int neighbour_rounds;        /* come next, if not all pairs will be reached */
-    int64_t host_pair_steps;     /* after which every two hosts of the full size have met */
-    int64_t steps;               /* of the whole schedule. Time may run out before its end */
-    int64_t owed_steps;          /* for which the time may be overrun: the opening, or all of a small job */
-    int64_t sure_steps;          /* that the time should hold */
-    size_t large_bytes;          /* that a step has time for */
-    bool stores_all, prints_all; /* links, or else only the worst */
+    int64_t opening_steps;   /* take every rank to other hosts */
+    int neighbour_rounds;    /* come next, if not all pairs will be reached */
+    int64_t host_pair_steps; /* after which every two hosts of the full size have met */
+    int64_t steps;           /* of the whole schedule. Time may run out before its end */
+    int64_t owed_steps;      /* for which the time may be overrun: the opening, or all of a small job */
+    int64_t sure_steps;      /* that the time should hold */
+    size_t large_bytes;      /* that a step has time for */
+    bool stores_all;         /* links, or else only the worst */
 };
 
 /* The share of p2p's time that the schedule gets. The rest is for testing suspects again. */

@@ -1,26 +1,46 @@
 #include "probes/network/channel.h"
 
 #include "base/clock.h"
-#include "comm/mpi_group.h"
+#include "probes/network/span.h"
 #include "trace/trace.h"
 
-enum { CACHE_LINE_BYTES = 64 };
+enum { CACHE_LINE_BYTES = 64, PIECE_BYTES = 1 << 30 };
+
+MPI_Datatype type_of_many_bytes(size_t bytes)
+{
+    static size_t known_bytes;
+    static MPI_Datatype known;
+    if (bytes == known_bytes)
+        return known;
+    if (known_bytes > 0)
+        MPI_Type_free(&known);
+    MPI_Datatype piece;
+    MPI_Type_contiguous(PIECE_BYTES, MPI_BYTE, &piece);
+    int pieces = (int)(bytes / PIECE_BYTES), rest = (int)(bytes % PIECE_BYTES);
+    MPI_Type_create_struct(2, (int[]){pieces, rest}, (MPI_Aint[]){0, (MPI_Aint)bytes - rest},
+                           (MPI_Datatype[]){piece, MPI_BYTE}, &known);
+    MPI_Type_commit(&known);
+    MPI_Type_free(&piece);
+    known_bytes = bytes;
+    return known;
+}
 
 static void send_one(struct channel *channel)
 {
     buffer_stage_out(&channel->outgoing, channel->bytes);
+    struct span span = span_of(channel->bytes);
     trace_enter(REGION_MPI_SEND);
     trace_message(EVENT_SEND, channel->team.partner, TAG_PAYLOAD, channel->bytes);
-    MPI_Send(channel->outgoing.data, (int)channel->bytes, MPI_BYTE, channel->team.partner, TAG_PAYLOAD,
-             comm_group());
+    MPI_Send(channel->outgoing.data, span.count, span.type, channel->team.partner, TAG_PAYLOAD, comm_group());
     trace_leave();
 }
 
 static void receive_one(struct channel *channel)
 {
+    struct span span = span_of(channel->bytes);
     trace_enter(REGION_MPI_RECV);
-    MPI_Recv(channel->incoming.data, (int)channel->bytes, MPI_BYTE, channel->team.partner, TAG_PAYLOAD,
-             comm_group(), MPI_STATUS_IGNORE);
+    MPI_Recv(channel->incoming.data, span.count, span.type, channel->team.partner, TAG_PAYLOAD, comm_group(),
+             MPI_STATUS_IGNORE);
     trace_message(EVENT_RECEIVE, channel->team.partner, TAG_PAYLOAD, channel->bytes);
     trace_leave();
     buffer_stage_in(&channel->incoming, channel->bytes);
@@ -41,21 +61,22 @@ static size_t slot_bytes(const struct channel *channel)
 static void move_window(struct channel *channel, bool sends, bool receives)
 {
     MPI_Request requests[2 * STREAM_WINDOW];
-    int count = 0, bytes = (int)channel->bytes, partner = channel->team.partner;
+    struct span span = span_of(channel->bytes);
+    int count = 0, partner = channel->team.partner;
     size_t slot = slot_bytes(channel);
     bool is_staged = channel->outgoing.kind == BUFFER_GPU_STAGED;
     for (int i = 0; i < channel->in_flight && receives; i++)
-        MPI_Irecv((char *)channel->incoming.data + i * slot, bytes, MPI_BYTE, partner, TAG_PAYLOAD,
+        MPI_Irecv((char *)channel->incoming.data + i * slot, span.count, span.type, partner, TAG_PAYLOAD,
                   comm_group(), &requests[count++]);
     for (int i = 0; i < channel->in_flight && sends; i++) {
         if (is_staged)
-            buffer_download(&channel->outgoing, i * slot, bytes);
-        MPI_Isend((char *)channel->outgoing.data + i * slot, bytes, MPI_BYTE, partner, TAG_PAYLOAD,
+            buffer_download(&channel->outgoing, i * slot, channel->bytes);
+        MPI_Isend((char *)channel->outgoing.data + i * slot, span.count, span.type, partner, TAG_PAYLOAD,
                   comm_group(), &requests[count++]);
     }
     MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
     for (int i = 0; i < channel->in_flight && receives && is_staged; i++)
-        buffer_upload(&channel->incoming, i * slot, bytes);
+        buffer_upload(&channel->incoming, i * slot, channel->bytes);
     channel->has_received = receives;
 }
 

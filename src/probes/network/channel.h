@@ -1,4 +1,4 @@
-/* The two-sided transfers between a pair of ranks that p2p/ and sizes/ time. */
+/* The two-sided transfers between a pair of ranks that links/ and sizes/ time. */
 #pragma once
 
 #include "probes/network/payload.h"

@@ -1,7 +1,6 @@
 #include "probes/network/progress.h"
 
 #include "base/clock.h"
-#include "probes/network/report.h"
 
 #include <math.h>
 
@@ -10,24 +9,26 @@
 #define OVERRUN_SECONDS 1.0
 
 static struct {
-    const char *part; /* NULL while there is nothing to tell */
+    const struct probe_observer *observer; /* NULL while there is nothing to tell */
+    enum probe_name probe;
     double seconds, share_done;
-    double next_line, overrun; /* instants */
+    double next_news, overrun; /* instants */
 } running;
 
-void progress_begin(const char *part, double seconds, bool tells_overrun)
+void progress_begin(const struct probe_observer *observer, enum probe_name probe, double seconds)
 {
     double now = clock_seconds();
-    running.part = part;
+    running.observer = observer;
+    running.probe = probe;
     running.seconds = seconds;
     running.share_done = 0;
-    running.next_line = now + SILENT_SECONDS;
-    running.overrun = tells_overrun ? now + OVERRUN_FACTOR * seconds + OVERRUN_SECONDS : INFINITY;
+    running.next_news = observer->advanced ? now + SILENT_SECONDS : INFINITY;
+    running.overrun = observer->overran ? now + OVERRUN_FACTOR * seconds + OVERRUN_SECONDS : INFINITY;
 }
 
 void progress_end(void)
 {
-    running.part = NULL;
+    running.observer = NULL;
 }
 
 void progress_show(double share_done)
@@ -40,15 +41,14 @@ void progress_show(double share_done)
 void progress_tick(void)
 {
     double now = clock_seconds();
-    if (!running.part || now < fmin(running.next_line, running.overrun) || !net_report_begin())
+    if (!running.observer || now < fmin(running.next_news, running.overrun) || !publish_begin())
         return;
     if (now >= running.overrun) {
-        printf("  %s: its %.3g s are over, but even the fewest samples take longer. See --net-time.\n",
-               running.part, running.seconds);
+        running.observer->overran(running.probe, running.seconds);
         running.overrun = INFINITY;
     } else {
-        net_report_progress(running.part, fmin(running.share_done, 0.99));
+        running.observer->advanced(running.probe, fmin(running.share_done, 0.99));
     }
-    running.next_line = now + SILENT_SECONDS;
-    net_report_end(&(struct net_report){.stream = stdout});
+    running.next_news = fmax(running.next_news, now + SILENT_SECONDS);
+    publish_end();
 }

@@ -1,10 +1,9 @@
-/* Keeps a long measurement from being silent. Only rank 0 prints. */
+/* Keeps a long measurement from being silent, by calling its observer now and then. */
 #pragma once
 
-#include <stdbool.h>
+#include "probes/network/probes.h"
 
-/* With `tells_overrun`, a part that outlasts its seconds says so. */
-void progress_begin(const char *part, double seconds, bool tells_overrun);
+void progress_begin(const struct probe_observer *observer, enum probe_name probe, double seconds);
 void progress_end(void);
 
 void progress_show(double share_done);

@@ -1,7 +1,9 @@
-/* What the network measurements are asked to do. All ranks hold the same, but for the device. */
+/* What the network measurements are asked to do. All ranks hold the same, but for the device and the threads.
+ */
 #pragma once
 
 #include "backend/backend.h"
+#include "results/network.h"
 
 /* Sampling goes on until the standard error is under `error_limit` of the mean, between the two counts.
    Running out of time ends it sooner. */
@@ -16,9 +18,13 @@ enum pairing {
     PAIRING_NEIGHBOURS, /* only those that the solver uses */
 };
 
-enum buffer_kind { BUFFER_HOST, BUFFER_GPU, BUFFER_GPU_STAGED };
+/* For the links between hosts; 0 where none is given. */
+struct link_limits {
+    double least_gbs, most_latency_usec;
+};
 
 struct network_settings {
+    struct link_limits limits;
     struct sampling_rule rule;
     enum pairing pairing;
     int between[2];                         /* the pair of the size curve and rma; equal if not chosen */
@@ -31,12 +37,18 @@ struct network_settings {
     struct geometry geometry; /* of the solver, whose neighbours and halos are measured */
     double memory_bytes;      /* that a rank's buffers may take */
     bool shares_core;         /* some rank has less than a core of its own */
+    int threads;              /* of this rank that have a core each, or 1 */
     const struct device_memory *device_memory; /* NULL without a GPU */
     struct device *device;
-    const struct backend *nccl_backend;  /* whose NCCL has started, for the collectives; else NULL */
-    bool only_nccl;                      /* the collectives leave MPI out */
-    void (*progress)(double share_done); /* of the running measurement; may be NULL */
+    const struct backend *nccl_backend; /* whose NCCL has started, for the collectives; else NULL */
+    bool only_nccl;                     /* the collectives leave MPI out */
 };
+
+/* Half of the memory is for sending, and half for receiving. */
+static inline size_t largest_message_bytes(const struct network_settings *settings)
+{
+    return (size_t)(settings->memory_bytes / 2);
+}
 
 /* The step after `bytes` in the range of sizes. */
 static inline size_t next_size(const struct network_settings *settings, size_t bytes)

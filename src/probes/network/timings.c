@@ -67,15 +67,13 @@ bool was_refused(MPI_Comm comm, const char *what, struct timing *row)
     return true;
 }
 
-struct timing *timings_add(struct timings *timings, const char *group, const char *name, const char *sync,
+struct timing *timings_add(struct table *timings, const char *group, const char *name, const char *sync,
                            size_t bytes)
 {
-    timings->rows = memory_resize(timings->rows, timings->count + 1, sizeof *timings->rows);
-    struct timing *row = &timings->rows[timings->count++];
+    struct timing *row = table_add(timings, &(struct timing){.bytes = bytes, .usec = no_times});
     snprintf(row->group, sizeof row->group, "%s", group);
     snprintf(row->name, sizeof row->name, "%s", name);
     snprintf(row->sync, sizeof row->sync, "%s", sync);
-    row->bytes = bytes;
     return row;
 }
 
@@ -87,9 +85,10 @@ void timing_measure(struct timing *row, const struct team *team, MPI_Comm comm,
     if (was_refused(comm, "it", row))
         return;
     struct samples samples = sample(team, operation, end - clock_seconds());
+    if (was_refused(comm, "it", row))
+        return;
     row->usec = samples.usec;
     row->late_starts = samples.late_starts;
-    was_refused(comm, "it", row);
 }
 
 double timing_allot(struct timing *row, const struct team *team, double end, int rows_left)
@@ -100,4 +99,17 @@ double timing_allot(struct timing *row, const struct team *team, double end, int
     if (seconds == 0)
         snprintf(row->skipped, sizeof row->skipped, "no time was left; see --net-time");
     return seconds;
+}
+
+void timings_publish(struct table *timings, enum buffer_kind kind, struct record *record)
+{
+    if (publish_begin()) {
+        struct table *table = tables_get(&record->tables, timings->schema);
+        for (int i = 0; i < timings->count; i++) {
+            struct timing *row = table_add(table, table_row(timings, i));
+            row->buffers = kind;
+        }
+        publish_end();
+    }
+    table_free(timings);
 }

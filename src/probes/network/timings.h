@@ -2,7 +2,7 @@
 #pragma once
 
 #include "comm/mpi_group.h"
-#include "probes/network/results.h"
+#include "probes/network/probes.h"
 #include "probes/network/sampling.h"
 
 /* A communicator on which an MPI error is only noted, of the ranks that pass `member`, in the order of `key`;
@@ -17,7 +17,7 @@ MPI_Win tolerant_window(MPI_Comm comm, size_t bytes, void *base_pointer);
 bool was_refused(MPI_Comm comm, const char *what, struct timing *row);
 
 /* The row is valid until the next is added. */
-struct timing *timings_add(struct timings *timings, const char *group, const char *name, const char *sync,
+struct timing *timings_add(struct table *timings, const char *group, const char *name, const char *sync,
                            size_t bytes);
 
 /* Tries the operation once, on the tolerant communicator of the team, and samples it unless it is refused. */
@@ -27,3 +27,6 @@ void timing_measure(struct timing *row, const struct team *team, MPI_Comm comm,
 /* The leader's share of the time left for one of `rows_left` rows. Just after `end` a row still gets one
    sample. Long after, the share is 0 and the row is skipped. */
 double timing_allot(struct timing *row, const struct team *team, double end, int rows_left);
+
+/* Adds the rows to the record's table of their schema, and frees them. Collective. */
+void timings_publish(struct table *timings, enum buffer_kind kind, struct record *record);

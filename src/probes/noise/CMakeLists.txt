@@ -1,1 +1,1 @@
-target_sources(rochpcg_core PRIVATE busiest.c judge.c noise.c remedies.c report.c)
+target_sources(rochpcg_core PRIVATE analysis.c busiest.c findings.c noise.c remedies.c)

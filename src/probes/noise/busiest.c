@@ -19,12 +19,11 @@
 /* Of a task's stat, whose second field is its name. */
 enum { USER_TIME_FIELD = 14, SYSTEM_TIME_FIELD = 15, PROCESSOR_FIELD = 39 };
 
+const struct busiest unknown_busiest = {BUSIEST_UNKNOWN, .cpu = -1};
+
 static struct activity *add(struct activities *activities)
 {
-    if (activities->count == activities->capacity) {
-        activities->capacity = 2 * activities->capacity + 64;
-        activities->items = memory_resize(activities->items, activities->capacity, sizeof *activities->items);
-    }
+    activities->items = room_for_one_more(activities->items, activities->count, sizeof *activities->items);
     return &activities->items[activities->count++];
 }
 
@@ -146,25 +145,33 @@ static double amount_since(const struct activities *before, const struct activit
 struct busiest busiest_between(const struct activities *before, const struct activities *after, int cpu,
                                double lost_fraction, const int *job_pids, int job_pid_count)
 {
-    struct busiest process = {.cpu = cpu}, interrupt = process;
+    struct activity process = {0}, interrupt = {0}; /* with their amounts in a second */
     double others_share = 0;
     for (int first = 0, end = 0; first < after->count; first = end) {
-        struct busiest one = {.cpu = cpu, .pid = after->items[first].pid};
+        struct activity one = {.pid = after->items[first].pid};
         /* A process counts with all its threads on that processor, and has its main thread's name. */
         do {
             const struct activity *now = &after->items[end];
             if (now->cpu == cpu)
-                one.rate += amount_since(before, now) / (after->seconds - before->seconds);
+                one.amount += amount_since(before, now) / (after->seconds - before->seconds);
             if (end == first || strtol(now->key, NULL, 10) == one.pid)
                 memcpy(one.name, now->name, sizeof one.name);
         } while (++end < after->count && one.pid != 0 && after->items[end].pid == one.pid);
         bool is_other = true;
         for (int rank = 0; rank < job_pid_count; rank++)
             is_other &= one.pid != job_pids[rank];
-        struct busiest *busiest = one.pid ? &process : &interrupt;
-        others_share += is_other && one.pid ? one.rate : 0;
-        if (is_other && one.rate > busiest->rate)
-            *busiest = one;
+        struct activity *most = one.pid ? &process : &interrupt;
+        others_share += is_other && one.pid ? one.amount : 0;
+        if (is_other && one.amount > most->amount)
+            *most = one;
     }
-    return others_share > TELLING_SHARE * lost_fraction ? process : interrupt;
+    bool is_process = others_share > TELLING_SHARE * lost_fraction;
+    if (!is_process && interrupt.amount == 0)
+        return unknown_busiest;
+    struct busiest busiest =
+        is_process ? (struct busiest){BUSIEST_PROCESS, .cpu = cpu, .pid = process.pid,
+                                      .cpu_fraction = process.amount}
+                   : (struct busiest){BUSIEST_INTERRUPT, .cpu = cpu, .per_second = interrupt.amount};
+    memcpy(busiest.name, is_process ? process.name : interrupt.name, sizeof busiest.name);
+    return busiest;
 }

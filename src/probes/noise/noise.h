@@ -1,90 +1,47 @@
 /* noise: the laps of a token ring, each rank's own interruptions, and what each remedy does to them. */
 #pragma once
 
-#include "probes/network/results.h"
+#include "probes/network/probes.h"
 
-/* The process or the interrupt that did most on a processor. */
-struct busiest {
-    int cpu;
-    int pid;       /* 0 for an interrupt */
-    double rate;   /* the process's share of the time, or interrupts a second; 0 if /proc shows neither */
-    char name[64]; /* outside text */
-};
-
-/* What a rank that does nothing but read the clock sees. */
-struct interruptions {
-    int rank;
-    bool noisy;
-    int64_t count;
-    double lost_fraction, longest_usec;
-    double steady_lost_fraction; /* without passing bursts */
-    struct busiest busiest;      /* on a noisy rank */
-};
-
-struct noise_level {
-    double lost_fraction, longest_usec; /* on the worst rank */
-    double lap_p99_usec;                /* 0 without a ring */
-};
-
-struct remedy {
-    const char *name;
-    struct noise_level before, after;
-    bool helps; /* less time was lost in every alternation, and by a margin */
-    char skipped[160];
-};
-
-#define NOISY_MACHINE_LOSS 0.05 /* of the typical rank's time */
-
-enum { MAX_NOISE_RANKS = 256, REMEDY_COUNT = 5 };
-
-enum { LAP_BINS = 96, LAP_BINS_PER_DOUBLING = 4 };
-
-struct lap_bin {
-    double from_usec, to_usec;
-    int laps;
-};
-
-struct noise {
-    struct statistics lap_usec;             /* no samples without a ring */
-    struct lap_bin lap_histogram[LAP_BINS]; /* from the shortest lap up; the last takes all longer ones */
-    int slow_laps;
-    double period_usec; /* of the slow laps, or 0 */
-    double gap_usec;    /* the shortest gap that counts as an interruption */
-    double typical_lost_fraction;
-    double noisy_lost_fraction;                  /* above which a rank's steady loss makes it noisy */
-    bool noisy_machine;                          /* even the typical rank loses much */
-    struct interruptions ranks[MAX_NOISE_RANKS]; /* all, or the worst */
-    int rank_count, noisy_count;                 /* of those stored, and of the whole job */
-    struct printed_rows printed_ranks;
-    struct remedy remedies[REMEDY_COUNT];
-    int remedy_count; /* 0 if none was tried */
-};
+enum { REMEDY_COUNT = 5, GAP_NANOSECONDS = 5000 };
 
 /* Restores every setting that a remedy changes. */
-void noise_run(const struct network_settings *settings, enum buffer_kind kind, double seconds,
-               const struct net_report *report);
+probe_function noise_run;
 
-/* `noisy` are all the noisy ranks, from the worst down. */
-void noise_report(const struct net_report *report, const struct noise *noise,
-                  const struct interruptions *noisy);
+/* findings.c. Adds the tables of the ranks, which come from the worst down, and the findings, which quote the
+   remedies that the record has. Of a large job it keeps the worst ranks and all noisy ones. */
+void noise_add_ranks(struct record *record, struct interruptions *ranks, int count);
 
-/* judge.c: what the measurements mean. Pure. */
+/* analysis.c: what the measurements mean. Pure. */
 
 struct laps {
     int count;
     double *usec; /* in order, for memory_free */
 };
 
-/* Fills in the distribution of the laps, the count of slow ones and their period. */
-void noise_judge_laps(struct noise *noise, const struct laps *laps);
+/* The distribution of the laps, the count of slow ones and their period. */
+struct ring_row ring_of(const struct laps *laps);
+
+/* Adds the bins that hold a lap. */
+void ring_add_histogram(const struct laps *laps, double least_usec, struct table *bins);
 
 /* The loss in the second quietest spin, so that a passing burst marks no rank and moves no baseline. */
 enum { SPINS = 6 };
 double noise_steady_loss(const double lost_fractions[SPINS]);
 
-/* Marks the ranks that steadily lose far more time than the typical one, and keeps all or the worst, in rank
-   order. Sorts `ranks` from the worst down. */
-void noise_judge_ranks(struct noise *noise, struct interruptions *ranks, int count);
+/* Against no noise at all. */
+struct judgement noise_judge_alone(double lost_fraction);
+
+/* Of ranks that are sorted from the worst down. Of two, the quieter. */
+static inline const struct interruptions *typical_rank(const struct interruptions *ranks, int count)
+{
+    return &ranks[count / 2];
+}
+
+/* Sorts the ranks from the worst down. A rank is noisy if it steadily loses far more than the typical one, or
+   loses much to a process outside the job. Returns the loss above which a rank's processors are worth
+   watching. */
+double noise_judge_ranks(struct interruptions *ranks, int count);
 
 /* From levels measured in turn without and with the remedy. */
 enum { ALTERNATIONS = 3 };
@@ -102,7 +59,7 @@ struct activity {
 
 struct activities {
     double seconds; /* on the clock */
-    int count, capacity;
+    int count;
     struct activity *items; /* for memory_free */
 };
 
@@ -112,6 +69,8 @@ struct activities activities_read(const char *root, int cpu);
 /* A process outside the job if such processes explain much of the loss, and else an interrupt. */
 struct busiest busiest_between(const struct activities *before, const struct activities *after, int cpu,
                                double lost_fraction, const int *job_pids, int job_pid_count);
+
+extern const struct busiest unknown_busiest;
 
 /* remedies.c: settings of the calling thread or its process that may lessen the system's interruptions. */
 

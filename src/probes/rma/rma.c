@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "probes/network/payload.h"
+#include "probes/network/progress.h"
 #include "probes/network/timings.h"
 
 #include <math.h>
@@ -13,8 +14,9 @@
 #define PROGRESS_TEST_SECONDS 0.5 /* which it takes whatever its share */
 
 enum { LEAST_SLOW_OPERATIONS = 9, COUNTER_BYTES = 64, LARGEST_UNIT = 256 };
-enum { SPANNING_ROW_SHARES = 8 }; /* of the time. One is too little to warm a large transfer up */
-enum { CAPACITIES_PER_RANK = 5 }; /* two in the window, and three buffers */
+enum { SPANNING_ROW_SHARES = 8 };    /* of the time. One is too little to warm a large transfer up */
+enum { MAX_WINDOW_BYTES = 1 << 30 }; /* so that its counts fit an int */
+enum { CAPACITIES_PER_RANK = 5 };    /* two in the window, and three buffers */
 
 struct group {
     const char *name;
@@ -35,7 +37,8 @@ static const struct group job_groups[] = {
 struct variant {
     const char *group;
     const struct rma_measurement *measurement;
-    int call, epoch, bytes;
+    int call, epoch;
+    int64_t bytes;
 };
 
 struct variants {
@@ -48,11 +51,12 @@ struct runner {
     struct rma rma; /* first, so that a step's context is both */
     const struct rma_measurement *measurement;
     struct team team;
-    struct timings *timings;
+    struct table *timings;
 };
 
 /* The nearest size in the range that the measurement can take, or -1. */
-static int size_in_range(const struct network_settings *settings, const struct variant *variant, size_t bytes)
+static int64_t size_in_range(const struct network_settings *settings, const struct variant *variant,
+                             size_t bytes)
 {
     const struct rma_measurement *m = variant->measurement;
     size_t unit = m->unit_bytes ? m->unit_bytes : 1;
@@ -61,10 +65,10 @@ static int size_in_range(const struct network_settings *settings, const struct v
     size_t least = (settings->least_bytes + unit - 1) / unit * unit;
     size_t greatest = settings->greatest_bytes / unit * unit;
     if (bytes == 0 || (bytes >= least && bytes <= greatest))
-        return (int)bytes;
+        return (int64_t)bytes;
     if (m->keeps_size || least > greatest || (m->unit_bytes && greatest == 0))
         return -1;
-    return (int)(bytes < least ? least : greatest);
+    return (int64_t)(bytes < least ? least : greatest);
 }
 
 /* Sizes come in rising order, so one that moves onto another is the last that was added. */
@@ -82,6 +86,12 @@ static void add_size(const struct network_settings *settings, struct variants *v
     variants->items[variants->count++] = variant;
 }
 
+static size_t largest_capacity(const struct network_settings *settings)
+{
+    size_t bytes = (size_t)fmin(settings->memory_bytes / CAPACITIES_PER_RANK, MAX_WINDOW_BYTES);
+    return bytes > RMA_LARGE_BYTES ? bytes / LARGEST_UNIT * LARGEST_UNIT : RMA_LARGE_BYTES;
+}
+
 static void add_sizes(const struct network_settings *settings, struct variants *variants,
                       struct variant variant)
 {
@@ -90,6 +100,9 @@ static void add_sizes(const struct network_settings *settings, struct variants *
         add_size(settings, variants, variant, settings->least_bytes);
     for (int i = 0; i < 3 && (i == 0 || m->sizes[i]); i++)
         add_size(settings, variants, variant, m->sizes[i]);
+    if (m->spans_range && settings->greatest_is_given &&
+        settings->greatest_bytes > largest_capacity(settings))
+        add_size(settings, variants, variant, largest_capacity(settings));
     if (m->spans_range && settings->greatest_is_given)
         add_size(settings, variants, variant, settings->greatest_bytes);
 }
@@ -120,7 +133,7 @@ static size_t capacity_for(const struct network_settings *settings, const struct
     for (int i = 0; i < variants->count; i++) {
         size_t wanted =
             (needed_capacity(&variants->items[i]) + LARGEST_UNIT - 1) / LARGEST_UNIT * LARGEST_UNIT;
-        if (wanted > capacity && (double)wanted * CAPACITIES_PER_RANK <= settings->memory_bytes)
+        if (wanted > capacity && wanted <= largest_capacity(settings))
             capacity = wanted;
     }
     return capacity;
@@ -129,6 +142,8 @@ static size_t capacity_for(const struct network_settings *settings, const struct
 /* Why the window cannot hold the row, or NULL. */
 static const char *lack_of_room(const struct rma *rma, const struct variant *variant)
 {
+    if (needed_capacity(variant) > MAX_WINDOW_BYTES)
+        return "a window holds at most 1 GiB";
     if (needed_capacity(variant) > rma->capacity)
         return "the memory has no room for such a window";
     if (variant->measurement->slot_for_each_rank && (size_t)variant->bytes * rma->size > rma->capacity)
@@ -179,7 +194,7 @@ static void measure(struct runner *runner, const struct variant *variant, struct
     struct rma *rma = &runner->rma;
     rma->epoch = &rma_epochs[variant->epoch];
     rma->call = &rma_calls[variant->call];
-    rma->bytes = variant->bytes;
+    rma->bytes = (int)variant->bytes;
     rma->is_origin = m->roles == BOTH_AT_ONCE || rma->leads != (m->roles == TARGET_IS_TIMED);
     rma->is_target = m->roles == BOTH_AT_ONCE || !rma->is_origin;
     rma->layout = m->layout ? m->layout(rma->bytes) : MPI_DATATYPE_NULL;
@@ -196,6 +211,8 @@ static void measure(struct runner *runner, const struct variant *variant, struct
 
     if (m->layout)
         MPI_Type_free(&rma->layout);
+    if (*row->skipped)
+        return;
     if (m->roles == TAKING_TURNS)
         row->usec = statistics_scaled(row->usec, 0.5);
     row->work_usec = 1e6 * m->work_seconds;
@@ -203,7 +220,7 @@ static void measure(struct runner *runner, const struct variant *variant, struct
         snprintf(row->answer, sizeof row->answer, "%s", m->answer(rma, &row->usec));
 }
 
-static struct timing *add_row(struct timings *timings, const struct variant *variant)
+static struct timing *add_row(struct table *timings, const struct variant *variant)
 {
     const struct rma_measurement *m = variant->measurement;
     char name[64];
@@ -228,15 +245,13 @@ static void run_variants(struct runner *runner, const struct variants *variants,
             snprintf(row->skipped, sizeof row->skipped, "%s", lack);
         else if (seconds > 0)
             measure(runner, variant, row, seconds);
-        if (runner->team.settings->progress)
-            runner->team.settings->progress(runner->team.partner != EVERYONE
-                                                ? PAIR_SHARE * i / count
-                                                : PAIR_SHARE + (1 - PAIR_SHARE) * i / count);
+        progress_show(runner->team.partner != EVERYONE ? PAIR_SHARE * i / count
+                                                       : PAIR_SHARE + (1 - PAIR_SHARE) * i / count);
     }
 }
 
 static void run_groups(struct team team, MPI_Comm comm, const struct variants *variants,
-                       struct timings *timings, double end)
+                       struct table *timings, double end)
 {
     struct runner runner = {.rma = {.comm = comm, .leads = team.leads, .world_peer = team.partner},
                             .team = team,
@@ -279,11 +294,10 @@ static void run_groups(struct team team, MPI_Comm comm, const struct variants *v
 }
 
 void rma_run(const struct network_settings *settings, enum buffer_kind kind, double seconds,
-             const struct net_report *report)
+             struct record *record)
 {
-    (void)kind;
     double start = clock_seconds();
-    struct timings timings = {0};
+    struct table timings = {.schema = &rma_schema};
     struct variants of_pair = list_variants(settings, pair_groups),
                     of_job = list_variants(settings, job_groups);
     int from = settings->between[0], to = settings->between[1];
@@ -296,24 +310,18 @@ void rma_run(const struct network_settings *settings, enum buffer_kind kind, dou
         run_groups(team_of_pair(settings, from, to), pair, &of_pair, &timings,
                    start + PAIR_SHARE * seconds - PROGRESS_TEST_SECONDS);
     sleep_until_all(0);
-    timings.count = of_pair.count;
-    timings.rows = memory_resize(timings.rows, timings.count, sizeof *timings.rows);
-    comm_broadcast_from(from, timings.rows, timings.count * sizeof *timings.rows);
+    while (timings.count < of_pair.count)
+        table_add(&timings, &(struct timing){0});
+    comm_broadcast_from(from, timings.rows, timings.count * sizeof(struct timing));
 
     run_groups(team_of_all(settings), tolerant_comm(true, comm_rank()), &of_job, &timings,
                clock_seconds() + (1 - PAIR_SHARE) * seconds);
-    if (net_report_begin()) {
-        fprintf(report->stream,
-                "\nOne-sided communication: rank %d on %s with rank %d on %s, and from 'many origins' on, "
-                "all ranks\n",
-                from, printable(net_host(report, from)).text, to, printable(net_host(report, to)).text);
-        net_report_timings(report, "rma", BUFFER_HOST, &timings, true);
-        if (of_pair.some_left_out || of_job.some_left_out)
-            fputs(" Rows that have no size between --min-bytes and --max-bytes are left out.\n",
-                  report->stream);
-        net_report_end(report);
+    if (publish_begin()) {
+        table_add(tables_get(&record->tables, &rma_pair_schema),
+                  &(struct rma_pair_row){from, to, of_pair.some_left_out || of_job.some_left_out});
+        publish_end();
     }
+    timings_publish(&timings, kind, record);
     memory_free(of_pair.items);
     memory_free(of_job.items);
-    memory_free(timings.rows);
 }

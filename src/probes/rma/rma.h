@@ -3,11 +3,10 @@
 #pragma once
 
 #include "comm/mpi_group.h"
-#include "probes/network/results.h"
+#include "probes/network/probes.h"
 #include "probes/network/sampling.h"
 
-void rma_run(const struct network_settings *settings, enum buffer_kind kind, double seconds,
-             const struct net_report *report);
+probe_function rma_run;
 
 enum { RMA_LARGE_BYTES = 4 << 20 };
 

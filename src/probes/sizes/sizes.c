@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "probes/network/channel.h"
+#include "probes/network/progress.h"
 
 #include <math.h>
 
@@ -16,7 +17,7 @@ enum { FIRST_CAPACITY = 4096, QUICK_WINDOW_BYTES = 16 << 20, MAX_WINDOW_BYTES = 
 /* Each message in flight needs a buffer, so large ones are fewer. */
 static int window_for(const struct network_settings *settings, size_t bytes)
 {
-    double room = fmin(MAX_WINDOW_BYTES, settings->memory_bytes / 2);
+    double room = fmin(MAX_WINDOW_BYTES, (double)largest_message_bytes(settings));
     return (int)fmax(1, fmin(STREAM_WINDOW, room / fmax(1, (double)bytes)));
 }
 
@@ -36,7 +37,13 @@ static int first_window(struct channel *channel, size_t bytes, double seconds)
 static void add_point(struct channel *channel, struct size_curve *curve, size_t bytes, bool refined,
                       double seconds)
 {
-    struct size_point point = {.bytes = bytes, .refined = refined, .window = channel->window};
+    struct size_point point = {curve->from,
+                               curve->to,
+                               channel->outgoing.kind,
+                               bytes,
+                               .window = channel->window,
+                               .refined = refined,
+                               .stopped = STOPPED_NOT};
     point.one_way_usec = channel_sample(channel, TRANSFER_ONE_WAY, bytes, 0.2 * seconds).usec;
     struct statistics stream = channel_sample(channel, TRANSFER_STREAM, bytes, 0.4 * seconds).usec;
     struct statistics both_ways = channel_sample(channel, TRANSFER_BOTH_WAYS, bytes, 0.4 * seconds).usec;
@@ -66,8 +73,10 @@ static void step_through_sizes(struct channel *channel, struct size_curve *curve
     const struct network_settings *settings = channel->team.settings;
     double end = clock_seconds() + seconds;
     for (size_t bytes = settings->least_bytes;; bytes = next_size(settings, bytes)) {
-        if ((double)bytes > settings->memory_bytes / 2 || !has_time_for(channel, curve, bytes, end)) {
-            curve->left_out_bytes = bytes;
+        bool has_room = curve->count == 0 || bytes <= largest_message_bytes(settings);
+        if (!has_room || !has_time_for(channel, curve, bytes, end)) {
+            curve->points[curve->count - 1].stopped = has_room ? STOPPED_BY_TIME : STOPPED_BY_MEMORY;
+            curve->points[curve->count - 1].stopped_at_bytes = bytes;
             return;
         }
         /* Large sizes need most of the time, so each step leaves enough for those above it. */
@@ -75,8 +84,7 @@ static void step_through_sizes(struct channel *channel, struct size_curve *curve
         channel->window = curve->count == 0 ? first_window(channel, bytes, end - clock_seconds())
                                             : window_for(settings, bytes);
         add_point(channel, curve, bytes, false, (end - clock_seconds()) / (2 * steps_left));
-        if (settings->progress)
-            settings->progress(curve->count / (curve->count + steps_left - 1.0));
+        progress_show(curve->count / (curve->count + steps_left - 1.0));
         if (steps_left == 1)
             return;
     }
@@ -111,7 +119,7 @@ static void measure_pair(const struct network_settings *settings, enum buffer_ki
 }
 
 void sizes_run(const struct network_settings *settings, enum buffer_kind kind, double seconds,
-               const struct net_report *report)
+               struct record *record)
 {
     struct size_curve curves[2];
     int count = 0;
@@ -123,10 +131,12 @@ void sizes_run(const struct network_settings *settings, enum buffer_kind kind, d
             if (partner > 0)
                 curves[count++] = (struct size_curve){.to = partner};
         }
-    for (int i = 0; i < count; i++)
-        measure_pair(settings, kind, seconds / count, &curves[i]);
-    for (int i = 0; i < count && net_report_begin(); i++) {
-        sizes_report(report, kind, &curves[i]);
-        net_report_end(report);
+    for (struct size_curve *curve = curves; curve < curves + count; curve++) {
+        measure_pair(settings, kind, seconds / count, curve);
+        if (publish_begin()) {
+            for (int i = 0; i < curve->count; i++)
+                table_add(tables_get(&record->tables, &sweep_schema), &curve->points[i]);
+            publish_end();
+        }
     }
 }

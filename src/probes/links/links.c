@@ -1,8 +1,9 @@
 /* What the ranks do together: the first pass, its sums, and the tests that rank 0 orders. */
-#include "probes/links/p2p.h"
+#include "probes/links/links.h"
 
 #include "base/clock.h"
 #include "comm/mpi_group.h"
+#include "probes/network/progress.h"
 
 #include <math.h>
 #include <string.h>
@@ -30,8 +31,8 @@ static double overtime_seconds(const struct network_settings *settings)
     return fmax(settings->overtime_seconds, settings->brief ? 0 : OVERTIME_SECONDS);
 }
 
-static struct own_links first_pass(struct link_meter *meter, const struct schedule *schedule, double start,
-                                   double seconds)
+static struct own_links first_pass(const struct link_survey *survey, struct link_meter *meter,
+                                   const struct schedule *schedule, double start, double seconds)
 {
     const struct network_settings *settings = meter->settings;
     struct own_links own = {0};
@@ -48,12 +49,11 @@ static struct own_links first_pass(struct link_meter *meter, const struct schedu
             for (int side = 0; side < SIDE_COUNT; side++)
                 own.links[side] = memory_resize(own.links[side], capacity, sizeof(struct link));
         }
-        if (partner != NO_PARTNER)
+        if (partner != NO_PARTNER && takes_part(survey, partner) && takes_part(survey, comm_rank()))
             measure_pair(meter, partner,
                          fmin(step_seconds, fmax(fair_seconds, HURRIED_STEP_SHARE * step_seconds)), &own);
         share_done = sleep_until_all((clock_seconds() - start) / seconds).value;
-        if (settings->progress)
-            settings->progress(fmax(share_done, (double)(step + 1) / (double)schedule->steps));
+        progress_show(fmax(share_done, (double)(step + 1) / (double)schedule->steps));
     }
     return own;
 }
@@ -70,7 +70,6 @@ static void summarize(struct link_survey *survey, struct own_links own)
         survey->classes[same_node] = histogram_class(histogram, same_node);
         survey->measured += survey->classes[same_node].links;
     }
-    survey->coverage = (double)survey->measured / (double)survey->possible;
     memory_free(histogram);
 }
 
@@ -123,7 +122,8 @@ static struct rank_links *gather_ranks(const struct link_survey *survey, struct 
     return comm_gather_new(&tallies, sizeof tallies);
 }
 
-static void judge(struct link_survey *survey, struct own_links own, const struct link_tester *tester)
+static void judge_links(struct link_survey *survey, struct own_links own, const struct link_tester *tester,
+                        struct link_limits limits)
 {
     struct rank_links *ranks = gather_ranks(survey, own);
     int place_count = (int)fmin(fmax(comm_max(own.count), 1), ceil((double)MAX_SUSPECTS / comm_size()));
@@ -144,7 +144,7 @@ static void judge(struct link_survey *survey, struct own_links own, const struct
     comm_broadcast(survey->blamed, comm_size() * sizeof *survey->blamed);
     ranks = gather_ranks(survey, own);
     if (ranks)
-        hosts_set_medians(survey, ranks);
+        hosts_set_medians(survey, ranks, limits);
     memory_free(ranks);
 }
 
@@ -163,7 +163,7 @@ static void gather_all(struct link_survey *survey, struct own_links own)
             survey->links[survey->link_count++] = survey->links[i];
 }
 
-void p2p_gather_worst(struct link_survey *survey, struct own_links own)
+void links_gather_worst(struct link_survey *survey, struct own_links own)
 {
     double *suspicions = memory_allocate(own.count + 1, sizeof *suspicions);
     for (int i = 0; i < own.count; i++)
@@ -187,7 +187,7 @@ void p2p_gather_worst(struct link_survey *survey, struct own_links own)
 }
 
 /* Some rows at a time, so that only rank 0 holds the whole. */
-void p2p_gather_matrix(struct link_survey *survey, struct own_links own)
+void links_gather_matrix(struct link_survey *survey, struct own_links own)
 {
     struct host_matrix *matrix = &survey->matrix;
     *matrix = host_matrix_plan(survey);
@@ -206,53 +206,49 @@ void p2p_gather_matrix(struct link_survey *survey, struct own_links own)
     memory_free(rows);
 }
 
-/* Both directions share a slow round trip, so the send's own time decides between them. */
-static void choose_printed_links(struct link_survey *survey)
+/* Those with a rank that lacks the buffers. False if that leaves a job of several hosts with no link between
+   two. Collective. */
+static bool leave_out_hosts(struct link_survey *survey, bool has_buffers)
 {
-    double *costs = memory_allocate(2 * (size_t)survey->link_count, sizeof *costs);
-    double *large_costs = costs + survey->link_count;
-    for (int i = 0; i < survey->link_count; i++) {
-        struct link_costs link = link_costs_of(&survey->links[i]);
-        costs[i] = link.of[FIGURE_SEND] + link.of[FIGURE_ONE_WAY];
-        large_costs[i] = link.of[FIGURE_LARGE];
-    }
-    survey->by_latency = choose_printed_rows(costs, survey->link_count, survey->print_all);
-    survey->by_bandwidth = choose_printed_rows(large_costs, survey->link_count, survey->print_all);
-    memory_free(costs);
-}
-
-static void publish(const struct net_report *report, enum buffer_kind kind, struct link_survey *survey)
-{
-    choose_printed_links(survey);
-    p2p_add_findings(report, kind, survey);
-    p2p_report(report, kind, survey);
-    if (!report->verdicts)
-        return;
     const struct layout *layout = survey->layout;
-    report->verdicts->links[kind != BUFFER_HOST] = (struct link_hosts){
-        layout->hosts, survey->hosts, memory_duplicate(layout->host_of, layout->ranks, sizeof(int))};
-    survey->hosts = NULL;
+    survey->absent = memory_allocate(layout->hosts, sizeof *survey->absent);
+    survey->absent[layout->host_of[comm_rank()]] = !has_buffers;
+    MPI_Allreduce(MPI_IN_PLACE, survey->absent, layout->hosts, MPI_C_BOOL, MPI_LOR, comm_group());
+    int64_t hosts = 0, ranks = 0;
+    for (int host = 0; host < layout->hosts; host++) {
+        hosts += !survey->absent[host];
+        ranks += survey->absent[host] ? 0 : layout_host_size(layout, host);
+    }
+    survey->possible = ranks * (ranks - 1);
+    return hosts == layout->hosts || hosts > 1;
 }
 
-void p2p_run(const struct network_settings *settings, enum buffer_kind kind, double seconds,
-             const struct net_report *report)
+void links_run(const struct network_settings *settings, enum buffer_kind kind, double seconds,
+               struct record *record)
 {
     double start = clock_seconds(), first_seconds = FIRST_PASS_SHARE * seconds;
     struct layout layout = layout_find();
     struct schedule schedule =
         schedule_plan(&layout, settings->geometry.grid, settings->pairing, first_seconds);
     schedule.geometry.order = settings->geometry.order;
-    size_t fitting_bytes = (size_t)fmin((double)schedule.large_bytes, settings->memory_bytes / 2);
+    size_t fitting_bytes =
+        (size_t)fmin((double)schedule.large_bytes, (double)largest_message_bytes(settings));
     struct link_survey survey = {.layout = &layout,
                                  .shares_core = settings->shares_core,
-                                 .possible = (int64_t)comm_size() * (comm_size() - 1),
+                                 .kind = kind,
                                  .only_neighbours = settings->pairing == PAIRING_NEIGHBOURS,
                                  .planned_bytes = settings->link_bytes ? settings->link_bytes : fitting_bytes,
-                                 .print_all = schedule.prints_all,
                                  .blamed = memory_allocate(comm_size(), sizeof(bool))};
-    struct link_meter meter = link_meter_create(settings, &layout, kind, survey.planned_bytes);
+    bool has_buffers = kind == BUFFER_HOST || settings->device_memory;
+    if (!leave_out_hosts(&survey, has_buffers)) {
+        link_survey_free(&survey);
+        layout_destroy(&layout);
+        return;
+    }
+    struct link_meter meter =
+        link_meter_create(settings, &layout, has_buffers ? kind : BUFFER_HOST, survey.planned_bytes);
 
-    struct own_links own = first_pass(&meter, &schedule, start, first_seconds);
+    struct own_links own = first_pass(&survey, &meter, &schedule, start, first_seconds);
     summarize(&survey, own);
     double end = fmax(start + seconds, clock_seconds() + seconds - first_seconds);
     struct link_tester tester = {
@@ -262,18 +258,19 @@ void p2p_run(const struct network_settings *settings, enum buffer_kind kind, dou
         .longest_seconds = fmin(first_seconds / (double)schedule.sure_steps / 2, LONGEST_RETEST_SECONDS),
         .end = end,
         .deadline = fmax(end, start + seconds + overtime_seconds(settings))};
-    judge(&survey, own, &tester);
+    judge_links(&survey, own, &tester, settings->limits);
     link_meter_destroy(&meter);
 
     if (schedule.stores_all)
         gather_all(&survey, own);
     else
-        p2p_gather_worst(&survey, own);
+        links_gather_worst(&survey, own);
     if (!schedule.stores_all && layout.hosts > 1)
-        p2p_gather_matrix(&survey, own);
-    if (net_report_begin()) {
-        publish(report, kind, &survey);
-        net_report_end(report);
+        links_gather_matrix(&survey, own);
+    if (publish_begin()) {
+        links_add_findings(record, &survey);
+        links_add_rows(record, &survey);
+        publish_end();
     }
     memory_free(own.links[SIDE_SENDER]);
     memory_free(own.links[SIDE_RECEIVER]);

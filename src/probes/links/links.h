@@ -1,17 +1,18 @@
-/* p2p: latency and bandwidth of every link, and which links, ranks and hosts are slow. A first pass measures
-   many pairs at once. Rank 0 then has the suspects tested again, and looks for their causes. */
+/* The links, `net p2p`: latency and bandwidth of every link, and which links, ranks and hosts are slow. A
+   first pass measures many pairs at once. Rank 0 then has the suspects tested again, and looks for their
+   causes. */
 #pragma once
 
 #include "probes/links/schedule.h"
 #include "probes/network/channel.h"
-#include "probes/network/results.h"
-#include "probes/network/verdicts.h"
+#include "probes/network/probes.h"
 
 /* The JSON's rate_GBps counts in GiB/s. */
-#define GIB_PER_SECOND_AT_BYTE_PER_USEC (1e6 / (1024.0 * 1024 * 1024))
+#define GIB_PER_SECOND_AT_BYTE_PER_USEC (1e6 / BYTES_PER_GIB)
 
 enum link_figure {
-    FIGURE_SEND,    /* a send of 8 bytes, timed on the sender, which may return before delivery */
+    FIGURE_SEND, /* a send of 8 bytes, timed on the sender. It only tells the direction of a slow round trip
+                  */
     FIGURE_ONE_WAY, /* half a round trip of 8 bytes */
     FIGURE_LARGE,   /* a send of the large message, timed on the sender */
     FIGURE_COUNT
@@ -26,9 +27,7 @@ struct link {
     size_t large_bytes;
     struct statistics usec[FIGURE_COUNT];
     double queued_usec[FIGURE_COUNT]; /* per operation, the time that its ranks waited for a processor */
-    struct {
-        double mean, error, min, max;
-    } rate; /* of the large message, in GiB/s */
+    bool is_shortened;                /* its large message, since the planned one would have taken too long */
 };
 
 /* In microseconds, or for the large message in microseconds per byte. */
@@ -58,13 +57,6 @@ struct own_links {
     int count;
 };
 
-enum cause_scope {
-    CAUSE_LINK,      /* between two ranks */
-    CAUSE_HOST_PAIR, /* every link between two hosts */
-    CAUSE_RANK,      /* the links of some of a host's ranks */
-    CAUSE_HOST,      /* of all of them */
-};
-
 struct link_cause {
     enum cause_scope scope;
     struct slow_link example;
@@ -73,17 +65,7 @@ struct link_cause {
     bool in_both_classes;    /* it is slow within its node and with other nodes, so no adapter explains it */
     struct rank_list ranks;  /* those at fault, or else the example's two */
     enum link_figure figure; /* that shows it best */
-    double factor;           /* of that figure over the typical one */
-    struct link_costs limits;
-};
-
-/* What became of links that were to be tested again. */
-struct suspect_counts {
-    int64_t all;
-    int64_t cleared;   /* were not slow when tested again */
-    int64_t explained; /* by a cause */
-    int64_t crowded;   /* stayed slow, but by no more than their ranks waited for a processor */
-    int64_t untested;
+    struct judgement judgement; /* of that figure */
 };
 
 /* A cell holds the slowest link between two hosts, or two groups of them: 0 if none was measured, else k + 1
@@ -101,15 +83,14 @@ enum { MAX_WORST_LINKS = MAX_WORST_ROWS };
 /* The classes are the same on every rank, and the rest is whole on rank 0. */
 struct link_survey {
     const struct layout *layout;
+    enum buffer_kind kind;
     bool shares_core;
+    bool *absent;                 /* by host: it has no such buffers, and takes no part. May be NULL */
     int64_t measured, possible;   /* ordered pairs */
-    double coverage;              /* their quotient */
     bool only_neighbours;         /* were asked for */
     struct link_class classes[2]; /* by same_node */
     struct link *links;           /* all that were measured, or only the worst */
     int link_count;
-    bool print_all;
-    struct printed_rows by_latency, by_bandwidth;
     size_t planned_bytes; /* of the large message; a slow link takes fewer */
     struct link_cause *causes;
     int cause_count;
@@ -117,19 +98,23 @@ struct link_survey {
     struct suspect_counts suspects; /* looked slow in the first pass */
     struct suspect_counts
         masked; /* did not, but in a class so congested that a slow one need not stand out */
-    struct host_links *hosts;
+    struct host_links_row *hosts;
     int unjudged_hosts;
     struct host_matrix matrix;
 };
 
-void p2p_run(const struct network_settings *settings, enum buffer_kind kind, double seconds,
-             const struct net_report *report);
+probe_function links_run;
+
+static inline bool takes_part(const struct link_survey *survey, int rank)
+{
+    return !survey->absent || !survey->absent[survey->layout->host_of[rank]];
+}
 
 /* Makes the survey's links the MAX_WORST_LINKS worst, from the worst down. Collective. */
-void p2p_gather_worst(struct link_survey *survey, struct own_links own);
+void links_gather_worst(struct link_survey *survey, struct own_links own);
 
 /* Makes the survey's matrix, whose cells only rank 0 gets. Collective. */
-void p2p_gather_matrix(struct link_survey *survey, struct own_links own);
+void links_gather_matrix(struct link_survey *survey, struct own_links own);
 
 /* meter.c: every figure of one direction between two ranks. */
 
@@ -147,7 +132,7 @@ void link_meter_destroy(struct link_meter *meter);
 /* Both ranks call it. The sender's `seconds` count, and the result is whole on the sender. */
 struct link link_meter_measure(struct link_meter *meter, int from, int to, double seconds);
 
-/* judge.c: whether a link is slow for its class. Pure. */
+/* costs.c: whether a link is slow for its class. Pure. */
 
 /* Costs in steps of 4.4%, from 2^-30 to 2^30. Of different ranks, the counts add up and the greatest of the
    extremes holds. */
@@ -168,23 +153,29 @@ struct link_costs link_costs_of(const struct link *link);
 /* A cost in the unit of the reports: microseconds, or GiB/s for the large message. */
 double link_figure_value(const struct link_costs *costs, enum link_figure figure);
 
+struct link_figures link_figures_of(const struct link_costs *costs);
+
 void histogram_add(struct cost_histogram *histogram, const struct link *link);
 
 /* The typical cost is the lower median within a node, and the lower tercile between nodes. So of two
    directions the better one is the baseline. */
 struct link_class histogram_class(const struct cost_histogram *histogram, bool same_node);
 
-/* A link's cost over the most that is tolerated. Above 1 is slow. */
-struct link_excess {
-    double apparent;             /* the worst figure as measured */
-    double proven[FIGURE_COUNT]; /* without what waiting for a processor could explain */
-    double worst_proven;
-    double proven_factor[FIGURE_COUNT]; /* the same over the typical cost */
+/* Without what waiting for a processor could explain. */
+struct link_costs link_proven_costs(const struct link *link);
+
+/* A spoilt link seems slow, but other work kept its ranks waiting for a processor. */
+enum link_state { LINK_SOUND, LINK_SPOILT, LINK_SLOW };
+
+struct link_judgement {
+    enum link_state state;
+    bool slow[FIGURE_COUNT];
+    double excess; /* of the worst figure over its limit; if it is slow, of the proven one */
     struct link_costs limits;
 };
 
 /* A lenient judge takes only a clear outlier for slow. */
-struct link_excess link_severity(const struct link *link, const struct link_costs *typical, bool is_lenient);
+struct link_judgement link_judge(const struct link *link, const struct link_costs *typical, bool is_lenient);
 
 /* Whether the costs are slow beside that link's, even for a lenient judge. */
 bool is_clear_outlier(const struct link_costs *costs, const struct link *beside);
@@ -201,7 +192,8 @@ struct slow_link slow_direction(struct slow_link there, struct slow_link back);
 
 struct link_tally {
     int links, suspects;
-    struct link_costs median; /* the lower one */
+    int spoilt;                       /* of the suspects, by other work */
+    struct link_costs median, proven; /* the lower medians, as measured and without waiting for a processor */
 };
 
 struct rank_links {
@@ -217,7 +209,9 @@ struct rank_links rank_links_of(const struct link_survey *survey, struct own_lin
 
 /* Makes the survey's hosts, from what is left of each rank's suspects and from the causes. */
 void hosts_judge(struct link_survey *survey, const struct rank_links *ranks);
-void hosts_set_medians(struct link_survey *survey, const struct rank_links *ranks);
+
+/* Also judges the medians by the limits. */
+void hosts_set_medians(struct link_survey *survey, const struct rank_links *ranks, struct link_limits limits);
 
 void link_survey_free(struct link_survey *survey);
 
@@ -260,7 +254,7 @@ void suspects_retest(struct link_survey *survey, struct rank_links *ranks, const
 /* causes.c: whether a slow link is slow by itself, or because of a rank or a host. Pure but for the tester.
  */
 
-struct inquiry {
+struct cause_search {
     struct link_survey *survey;
     const struct rank_links *ranks;
     const struct link_tester *tester;
@@ -270,18 +264,16 @@ struct inquiry {
 };
 
 /* Measures it at the first call. The class must have links. */
-const struct link *inquiry_ordinary_link(struct inquiry *inquiry, bool same_node);
-
-enum retest { RETEST_SOUND, RETEST_CROWDED, RETEST_SLOW };
+const struct link *search_ordinary_link(struct cause_search *search, bool same_node);
 
 /* Of a link that was measured again. */
-enum retest inquiry_judge(struct inquiry *inquiry, const struct link *link);
+enum link_state search_judge(struct cause_search *search, const struct link *link);
 
 /* Tests the link alone. If it stays slow, its cause is added to the survey. */
-enum retest inquiry_pursue(struct inquiry *inquiry, int from, int to);
+enum link_state search_pursue(struct cause_search *search, int from, int to);
 
 /* Blames a rank or a host in place of the slow links that it has with several partners. */
-void inquiry_merge(struct inquiry *inquiry);
+void search_merge(struct cause_search *search);
 
 /* Whether one of the causes accounts for the link. */
 bool survey_explains(const struct link_survey *survey, int from, int to);
@@ -289,10 +281,7 @@ bool survey_explains(const struct link_survey *survey, int from, int to);
 /* Whether one of them names it in this direction. */
 bool survey_names(const struct link_survey *survey, const struct link *link);
 
-/* report.c and findings.c. The findings come first, since they give the hosts their texts. */
+/* findings.c and tables.c. The findings come first, since they give the hosts their texts. */
 
-void p2p_add_findings(const struct net_report *report, enum buffer_kind kind, struct link_survey *survey);
-void p2p_report(const struct net_report *report, enum buffer_kind kind, const struct link_survey *survey);
-
-extern const char *const link_class_names[2]; /* by same_node */
-extern const char *const link_figure_keys[FIGURE_COUNT];
+void links_add_findings(struct record *record, struct link_survey *survey);
+void links_add_rows(struct record *record, const struct link_survey *survey);
