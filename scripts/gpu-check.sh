@@ -25,7 +25,7 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 build=$root/build/gpu-check
 gpu=auto size_list=256x256x256,512x512x288 pair_size=64x64x64 runtime=10 peer='' limit=470 out=$build/results
 tunings=(ROCHPCG_GPU_BLOCK={128,512} ROCHPCG_GPU_GRAPHS=0 ROCHPCG_GPU_INTERLEAVE=0
-    ROCHPCG_GPU_SCHEDULE={colours,flags,launches} ROCHPCG_GPU_WINDOW={768,3072})
+    ROCHPCG_GPU_SCHEDULE={colours,flags,launches} ROCHPCG_GPU_PERIOD={0,72})
 rows=() trials=() status=0
 
 read_options() {
@@ -128,7 +128,7 @@ test_operations() {
     sanitizer=$(PATH=$PATH:$(dirname "$(cached CMAKE_CUDA_COMPILER)") command -v compute-sanitizer)
     if [[ $platform != cuda* || -z $sanitizer ]]; then
         skip compute-sanitizer "needs an NVIDIA build and that tool"
-    elif ! attempt compute-sanitizer 60 "$sanitizer" "${checks[@]}" "${tests[0]}" '--gtest_filter=*gpu*-*Pipelines*Random*' &&
+    elif ! attempt compute-sanitizer 60 "$sanitizer" "${checks[@]}" "${tests[0]}" '--gtest_filter=*gpu*-Flags*Random*' &&
         grep -qs 'Device not supported' "$folder/log.txt"; then
         skip compute-sanitizer "it does not support this device"
     else

@@ -115,8 +115,11 @@ struct sweep_schedules {
     /* An index means the same on all ranks. Schedule 0 is the plainest, always usable, and in use at first.
      */
     struct schedule_offer (*offer)(const struct matrix *a, int index);
-    /* From now on. Does ahead whatever the first sweeps on these vectors would have to prepare. */
-    void (*use)(struct matrix *a, int index, const struct vector *r, struct vector *x);
+    /* From now on. Does ahead whatever the first sweeps on these vectors would have to prepare. With
+       `sample`, sweeps may cover only a part of the rows, and are good only for timing. Returns the share
+       that they cover. */
+    double (*use)(struct matrix *a, int index, bool sample, const struct vector *r, struct vector *x);
+    void (*name_order)(const struct matrix *a, char *name, size_t capacity); /* of the rows */
     void (*fill_with_noise)(struct vector *x);
     uint64_t (*hash)(const struct vector *x); /* of every bit; waits */
 };

@@ -160,6 +160,7 @@ static const struct column level_columns[] = {
     {COLUMN(struct level_result, memory_bytes), "memory_bytes"},
     {COLUMN(struct level_result, seconds), "seconds"},
     {COLUMN(struct level_result, moved_bytes), "moved_bytes"},
+    {COLUMN(struct level_result, schedule.order), "order", .presence = PRESENT_IF_KNOWN},
 };
 const struct schema level_schema = {SCHEMA(struct level_result, level_columns), "hpcg.levels"};
 

@@ -108,7 +108,6 @@ void hierarchy_optimize(struct hierarchy *hierarchy, enum row_order order)
             level->az = level_create_vector(level);
     }
     hierarchy->transport_choice = choose_transport(hierarchy, hierarchy->transport_request);
-    /* The costs of a first use fall on the coarse levels, whose trials are repeated. */
-    for (int depth = hierarchy->level_count - 1; depth >= 0; depth--)
-        hierarchy->levels[depth].schedule = choose_schedule(&hierarchy->levels[depth]);
+    for (struct level *level = hierarchy->levels; level; level = level->coarser)
+        choose_schedule(level);
 }

@@ -177,6 +177,7 @@ hierarchy *build_levels(const Subject &subject, Model &model)
         }
     }
     hierarchy_optimize(built, subject.order);
+    check_schedules(built);
     for (size_t depth = 0; depth < model.levels.size(); depth++) {
         auto &order = model.levels[depth].order;
         order.resize(model.levels[depth].rows());

@@ -117,6 +117,35 @@ ModelLevel random_level(int32_t rows, int32_t coarse_rows, int32_t clique, Rando
     return level;
 }
 
+// Each term is stored in only one of its two rows.
+ModelLevel banded_level(const std::vector<int32_t> &starts, int32_t coarse_rows, Band band, Random &random)
+{
+    ModelLevel level = empty_level(starts.back(), 1, 1);
+    for (int32_t point = 0; point < coarse_rows; point++)
+        level.coarse_points.push_back(2 * point + below(random, 2));
+    auto join = [&](int32_t one, int32_t other) {
+        if (below(random, 2) == 0)
+            std::swap(one, other);
+        add_term(level, one, comm_rank(), other);
+    };
+    for (size_t layer = 0; layer + 1 < starts.size(); layer++) {
+        const int32_t first = band == Band::unbroken ? 0 : starts[layer];
+        for (int32_t row = starts[layer]; row < starts[layer + 1]; row++) {
+            for (int back : {1, 2 + below(random, 3), 2 + below(random, 3)})
+                join(row, std::max(first, row - back));
+            for (int terms = layer > 0 ? 1 + below(random, 12) : 0; terms > 0; terms--)
+                join(row,
+                     std::min(starts[layer] - 1, starts[layer - 1] + row - starts[layer] + below(random, 8)));
+            if (below(random, 20) == 0)
+                add_term(level, row, (comm_rank() + 1) % comm_size(), row);
+        }
+    }
+    if (band == Band::skipping)
+        join(starts[1] - 1, starts[2]);
+    draw_values(level, random);
+    return level;
+}
+
 template <typename T>
 T *counted_copy(const std::vector<T> &items)
 {
@@ -250,6 +279,23 @@ Model random_model(uint64_t seed, int32_t least_rows, int32_t clique)
     Model model = {"random, seed " + std::to_string(seed), false, {}};
     for (int depth = 0; depth < LEVELS; depth++)
         model.levels.push_back(random_level(rows[depth], rows[depth + 1], clique, random));
+    return model;
+}
+
+Model banded_model(uint64_t seed, Band band)
+{
+    Random same_on_all_ranks(seed), random(seed * 1000 + comm_rank());
+    const int32_t layers[LEVELS] = {13, 7, 4, 3}, least_rows[LEVELS] = {300, 150, 70, 40};
+    Model model = {
+        "band " + std::to_string(static_cast<int>(band)) + ", seed " + std::to_string(seed), false, {}};
+    for (int32_t depth = LEVELS - 1, coarse_rows = 0; depth >= 0; depth--) {
+        std::vector<int32_t> starts = {0};
+        for (int layer = 0; layer < layers[depth]; layer++)
+            starts.push_back(starts.back() + least_rows[depth] +
+                             below(same_on_all_ranks, least_rows[depth] / 8));
+        model.levels.insert(model.levels.begin(), banded_level(starts, coarse_rows, band, random));
+        coarse_rows = starts.back();
+    }
     return model;
 }
 

@@ -56,4 +56,8 @@ Model damaged_stencil_model(int nx, int ny, int nz, uint64_t seed);
 // On each level, up to `clique` rows all depend on each other. `least_rows` is 500 or more.
 Model random_model(uint64_t seed, int32_t least_rows = 6200, int32_t clique = 70);
 
+// Random bands: in layers of unequal size, the same but for a term that skips a layer, or without a break.
+enum class Band { layered, skipping, unbroken };
+Model banded_model(uint64_t seed, Band band);
+
 Values random_values(size_t count, uint64_t seed);

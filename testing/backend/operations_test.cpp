@@ -24,7 +24,7 @@ struct Setting {
     int threads;
     const char *cpu_kernels;
     row_order order;
-    const char *gpu_schedule = "";
+    const char *gpu_period = "", *gpu_schedule = "";
 };
 
 class Operations : public testing::TestWithParam<std::tuple<Setting, rules>>
@@ -36,6 +36,7 @@ protected:
         subject = {setting.table(), nullptr, setting.order, rule_set};
         bool has_eight_lanes = setting.cpu_kernels == std::string("eight_lanes");
         setenv("ROCHPCG_CPU_KERNELS", has_eight_lanes ? "" : setting.cpu_kernels, 1);
+        setenv("ROCHPCG_GPU_PERIOD", setting.gpu_period, 1);
         setenv("ROCHPCG_GPU_SCHEDULE", setting.gpu_schedule, 1);
 
         message why = {};
@@ -91,6 +92,12 @@ TEST_P(Operations, MatchPlainLoopsOnRandomMatrices)
     expect_agreement(random_model(seed()));
 }
 
+TEST_P(Operations, MatchPlainLoopsOnBandedMatrices)
+{
+    for (Band band : {Band::layered, Band::skipping})
+        expect_agreement(banded_model(seed(), band));
+}
+
 const Setting settings[] = {
     {"reference", reference_backend, 1, "", ROW_ORDER_NATURAL},
     {"cpu_portable", cpu_backend, 1, "portable", ROW_ORDER_NATURAL},
@@ -99,7 +106,8 @@ const Setting settings[] = {
     {"cpu_eight_lanes", cpu_backend, 1, "eight_lanes", ROW_ORDER_TUNED},
     {"cpu_threads", cpu_backend, 4, "", ROW_ORDER_NATURAL},
     {"gpu_natural", gpu_backend, 1, "", ROW_ORDER_NATURAL},
-    {"gpu_colours", gpu_backend, 1, "", ROW_ORDER_TUNED},
+    {"gpu_colours", gpu_backend, 1, "", ROW_ORDER_TUNED, "0", "colours"},
+    {"gpu_layers", gpu_backend, 1, "", ROW_ORDER_TUNED, "4", "launches"},
 };
 
 std::string name_of(const testing::TestParamInfo<Operations::ParamType> &info)
@@ -114,16 +122,16 @@ INSTANTIATE_TEST_SUITE_P(Backends, Operations,
                          name_of);
 
 // The emulator would take minutes over these matrices. testing/gpu gives it smaller ones.
-std::vector<Setting> pipelines_on_a_card()
+std::vector<Setting> flags_on_a_card()
 {
     if (gpu_backend()->vendor == GPU_VENDOR_EMULATED)
         return {};
-    return {{"gpu_flags", gpu_backend, 1, "", ROW_ORDER_TUNED, "flags"},
-            {"gpu_launches", gpu_backend, 1, "", ROW_ORDER_TUNED, "launches"}};
+    return {{"gpu_colours", gpu_backend, 1, "", ROW_ORDER_TUNED, "0", "flags"},
+            {"gpu_layers", gpu_backend, 1, "", ROW_ORDER_TUNED, "4", "flags"}};
 }
 
-INSTANTIATE_TEST_SUITE_P(Pipelines, Operations,
-                         testing::Combine(testing::ValuesIn(pipelines_on_a_card()),
+INSTANTIATE_TEST_SUITE_P(Flags, Operations,
+                         testing::Combine(testing::ValuesIn(flags_on_a_card()),
                                           testing::Values(RULES_VENDOR, RULES_STRICT)),
                          name_of);
 

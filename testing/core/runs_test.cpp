@@ -114,24 +114,27 @@ TEST(Runs, TheEmulatedGpuIsValidOnSeveralRanks)
     EXPECT_TRUE(result["hpcg"]["emulated"].boolean());
 }
 
-TEST(Runs, NameTheScheduleAndCountItsTraffic)
+TEST(Runs, NameTheOrderAndTheScheduleAndCountTheirTraffic)
 {
-    Json colours = run_valid(1, "16 16 16 --backend=gpu", "ROCHPCG_GPU_SCHEDULE=colours")["hpcg"];
-    Json pipeline =
-        run_valid(1, "16 16 16 --backend=gpu", "ROCHPCG_GPU_SCHEDULE=launches ROCHPCG_GPU_WINDOW=6")["hpcg"];
-    EXPECT_EQ(colours["levels"].items().at(0)["schedule"].text().find("colours"), 0U);
-    EXPECT_EQ(pipeline["levels"].items().at(3)["schedule"].text(), "pipeline by launches, window 6, graph");
-    EXPECT_EQ(pipeline["levels"].items().at(3)["schedule_trials"].items().at(0)["name"].text(), "colours");
-    EXPECT_EQ(pipeline["optimized_residuals"].numbers(), colours["optimized_residuals"].numbers());
-    double saved_bytes = colours["bytes_per_iteration"].number() - pipeline["bytes_per_iteration"].number();
-    EXPECT_NEAR(saved_bytes / (16 * 16 * 16), 144, 3);
+    auto run = [](const char *settings) { return run_valid(1, "16 16 16 --backend=gpu", settings)["hpcg"]; };
+    auto level = [](const Json &hpcg, int depth) { return hpcg["levels"].items().at(depth); };
+    Json colours = run("ROCHPCG_GPU_SCHEDULE=colours ROCHPCG_GPU_PERIOD=0");
+    Json stages = run("ROCHPCG_GPU_SCHEDULE=colours ROCHPCG_GPU_PERIOD=8");
+    Json streams = run("ROCHPCG_GPU_SCHEDULE=launches ROCHPCG_GPU_PERIOD=8");
+    EXPECT_EQ(level(colours, 0)["order"].text(), "colours");
+    EXPECT_EQ(level(colours, 0)["schedule"].text().find("colours"), 0U);
+    EXPECT_EQ(level(streams, 0)["order"].text(), "layers, period 8");
+    EXPECT_EQ(level(streams, 0)["schedule"].text(), "launches on 2 streams, Ux inside, graph");
+    EXPECT_EQ(level(streams, 3)["order"].text(), "colours");
+    EXPECT_EQ(level(streams, 3)["schedule_trials"].items().at(0)["name"].text(), "colours");
+    EXPECT_EQ(level(run_valid(1, "16 16 16 --backend=cpu")["hpcg"], 0)["order"].text(), "natural");
+    EXPECT_EQ(streams["optimized_residuals"].numbers(), stages["optimized_residuals"].numbers());
+    // Other colours' x 112, U x apart 16, the residual 9; and the last stage, which is swept once, is
+    // smaller.
+    double saved_bytes = colours["bytes_per_iteration"].number() - streams["bytes_per_iteration"].number();
+    EXPECT_NEAR(saved_bytes / (16 * 16 * 16), 112 + 16 + 9 - 4.5, 1);
 
-    double trial_seconds = 0;
-    for (const Json &level : pipeline["levels"].items())
-        for (const Json &trial : level["schedule_trials"].items())
-            trial_seconds += trial["seconds"].number();
-    EXPECT_GT(trial_seconds, 0);
-    EXPECT_GT(pipeline["optimize_seconds"].number(), trial_seconds);
+    EXPECT_GT(level(streams, 0)["schedule_trials"].items().at(1)["seconds"].number(), 0);
 }
 
 TEST(Runs, StayValidWithoutGraphsThatAreFaulty)
@@ -142,8 +145,8 @@ TEST(Runs, StayValidWithoutGraphsThatAreFaulty)
     EXPECT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
     EXPECT_EQ(occurrences(outcome.err, ", graph\" does not give the bits of plain launches"), 4)
         << outcome.err;
-    EXPECT_EQ(occurrences(outcome.out, "  dropped  colours"), 4);
-    EXPECT_EQ(occurrences(outcome.out, "  chosen   colours"), 4);
+    EXPECT_EQ(occurrences(outcome.out, "\"colours, Ux apart\" on levels 0-2, \"colours\" on level 3"), 1)
+        << outcome.out;
     Json result = folder.result();
     EXPECT_EQ(result["hpcg"]["levels"].items().at(0)["schedule"].text(), "colours, Ux apart");
     EXPECT_TRUE(result["hpcg"]["levels"].items().at(0)["schedule_trials"].items().at(1)["dropped"].boolean());

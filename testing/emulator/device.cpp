@@ -82,6 +82,8 @@ hipError_t require_device_number(int device)
 
 } // namespace
 
+int64_t wide_loads;
+
 Machine &machine()
 {
     static Machine one = [] {
@@ -111,6 +113,7 @@ using namespace emulator;
 
 hip_emulator_counters hip_emulator_count()
 {
+    machine().counters.wide_loads = wide_loads;
     return machine().counters;
 }
 

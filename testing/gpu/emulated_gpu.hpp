@@ -68,7 +68,10 @@ hip_emulator_counters count_during(Action action)
     hip_emulator_counters before = hip_emulator_count();
     action();
     hip_emulator_counters after = hip_emulator_count();
-    return {after.host_synchronizations - before.host_synchronizations, after.launches - before.launches,
-            after.graph_launches - before.graph_launches, after.allocations - before.allocations,
-            after.fenced_timings - before.fenced_timings};
+    return {after.host_synchronizations - before.host_synchronizations,
+            after.launches - before.launches,
+            after.graph_launches - before.graph_launches,
+            after.allocations - before.allocations,
+            after.fenced_timings - before.fenced_timings,
+            after.wide_loads - before.wide_loads};
 }

@@ -380,7 +380,7 @@ TEST(Ordering, TheStencilGetsEightColoursInTheTablesOrder)
         }
     gpu.sweep_order(level.a, rows.data());
     EXPECT_EQ(rows, expected);
-    EXPECT_EQ(level.a->colour_count, 8);
+    EXPECT_EQ(level.a->stages.count, 8);
 }
 
 // The figure comes from the matrix-free program behind the iteration counts in docs/gpu.md. Another order on
@@ -397,7 +397,7 @@ TEST(Ordering, TheHostDoesNotWaitForEachFront)
     auto waits_and_fronts = [&](int length) {
         int32_t fronts = 0;
         auto build = [&] {
-            fronts = Level(device, one_rank(2, 2, length), ROW_ORDER_NATURAL).a->colour_count;
+            fronts = Level(device, one_rank(2, 2, length), ROW_ORDER_NATURAL).a->stages.count;
         };
         int64_t waits = count_during(build).host_synchronizations;
         return std::pair{waits, fronts};
@@ -430,7 +430,7 @@ TEST(Ordering, AFullTriangleNeedsAColourForEachRow)
     Device device;
     matrix *a = gpu.import(device, &source);
     gpu.optimize(a, nullptr, ROW_ORDER_TUNED, RULES_VENDOR);
-    EXPECT_EQ(a->colour_count, rows);
+    EXPECT_EQ(a->stages.count, rows);
     EXPECT_EQ(gpu.nonzeros(a), rows * (rows + 1) / 2);
     gpu.destroy(a);
 }
@@ -535,33 +535,43 @@ TEST(Halo, CostsNothingWithoutNeighbours)
     EXPECT_EQ(count.host_synchronizations + count.launches, 0);
 }
 
+// A level as traffic.c sees it, with stages of one size.
+struct CountedLevel : matrix {
+    CountedLevel(int32_t rows, int64_t nonzeros, int32_t period) : matrix()
+    {
+        const int32_t count = period > 0 ? 4 * period : 8;
+        for (int32_t stage = 0; stage <= count; stage++)
+            starts.push_back(rows / count * stage);
+        stages = {count, rows / count, period, 1, 1, 0, starts.data()};
+        stored.rows = rows;
+        stored.slice_order = starts.data();
+        lower_nonzeros = upper_nonzeros = nonzeros / 2;
+        coarse.count = rows / 8;
+    }
+    std::vector<int32_t> starts;
+};
+
 // By hand, for a box without edges: 26 terms of 12 bytes, and 3.5 other colours' x for each half sweep.
 TEST(Traffic, MatchesTheScheduleOfALargeLevel)
 {
     const int32_t rows = 1 << 24;
-    int64_t colour_starts[9];
-    for (int i = 0; i <= 8; i++)
-        colour_starts[i] = rows / 8 * i;
-    int32_t any_slice = 0;
-    matrix a = {};
-    a.stored.rows = rows;
-    a.stored.slice_order = &any_slice;
-    a.colour_count = 8;
-    a.colour_starts = colour_starts;
-    a.lower_nonzeros = a.upper_nonzeros = 13 * int64_t{rows};
-    a.coarse.count = rows / 8;
-
+    CountedLevel a(rows, 26 * int64_t{rows}, 0), layered(rows, 26 * int64_t{rows}, 128);
     const double half = 156, from_zero = half + 32 + 28, backward = half + 21 + 28, residual = 39 + 4 + 7;
     const double prolong = 4, upper_product = half + 16, forward = from_zero + 8, product = 2 * half + 24;
     EXPECT_NEAR(gpu.traffic(&a).spmv_bytes / rows, product, 1);
     EXPECT_NEAR(gpu.traffic(&a).cycle_bytes / rows,
                 from_zero + 2 * backward + residual + prolong + upper_product + forward, 1);
-    a.schedule = {BY_FLAGS, true, false};
-    EXPECT_NEAR(gpu.traffic(&a).cycle_bytes / rows,
-                2 * (from_zero - 28) + 2 * (backward - 27) + residual + prolong + half + 7, 1);
-    a.schedule = {};
     a.rules = RULES_STRICT;
     EXPECT_NEAR(gpu.traffic(&a).cycle_bytes / rows, 8 + 4 * (product + 56) + product + 4 + prolong, 2);
+
+    // In layers only the old x is read from memory, and a coarse point has 17 terms in L.
+    const double cycle = 2 * (half + 32) + 2 * (half + 24) + (17 * 12 / 8.0 + 4 + 7) + prolong + half + 8;
+    layered.schedule = {BY_FLAGS, true, false};
+    EXPECT_NEAR(gpu.traffic(&layered).cycle_bytes / rows, cycle, 1.5);
+    layered.schedule = {BY_STREAMS, false, true};
+    EXPECT_NEAR(gpu.traffic(&layered).cycle_bytes / rows, cycle + 16, 1.5);
+    layered.rules = RULES_STRICT;
+    EXPECT_NEAR(gpu.traffic(&layered).cycle_bytes / rows, 8 + 4 * (product + 8) + product + 4 + prolong, 2);
 }
 
 // The terms that sliced ELL stores for a box whose lines of one colour are whole slices: each line is as wide
@@ -584,18 +594,10 @@ TEST(Traffic, IsAtMost1520BytesARowAtTheHeadlineSize)
         geometry geometry = one_rank(512 >> depth, 512 >> depth, 288 >> depth);
         const int32_t rows = counted.levels[depth].equations = geometry_global_rows(&geometry);
         counted.levels[depth].nonzeros = geometry_global_nonzeros(&geometry);
-        int64_t colour_starts[9];
-        for (int i = 0; i <= 8; i++)
-            colour_starts[i] = int64_t{rows} / 8 * i;
-        int32_t any_slice = 0;
-        matrix a = {};
-        a.stored.rows = rows;
-        a.stored.slice_order = &any_slice;
-        a.colour_count = 8;
-        a.colour_starts = colour_starts;
-        a.lower_nonzeros = a.upper_nonzeros = padded_nonzeros(512 >> depth, 512 >> depth, 288 >> depth) / 2;
+        const int32_t periods[LEVELS] = {144, 18, 0, 0};
+        CountedLevel a(rows, padded_nonzeros(512 >> depth, 512 >> depth, 288 >> depth), periods[depth]);
         a.coarse.count = depth + 1 < LEVELS ? rows / 8 : 0;
-        if (depth < 2) // the others' x fits an H100's cache
+        if (depth < 2)
             a.schedule = {BY_FLAGS, true, false};
         levels[depth] = gpu.traffic(&a);
     }
@@ -715,9 +717,13 @@ TEST(Errors, BadSettings)
         Setting setting("ROCHPCG_GPU_BLOCK", value);
         expect_in(refusal(), "ROCHPCG_GPU_BLOCK must be a multiple of 64 up to 512");
     }
-    for (const char *value : {"0", "-1", "65537", "1k", "99999999999999999999"}) {
-        Setting setting("ROCHPCG_GPU_WINDOW", value);
-        expect_in(refusal(), std::string("ROCHPCG_GPU_WINDOW='") + value);
+    for (const char *value : {"-2", "65538", "1k", "99999999999999999999"}) {
+        Setting setting("ROCHPCG_GPU_PERIOD", value);
+        expect_in(refusal(), std::string("ROCHPCG_GPU_PERIOD='") + value);
+    }
+    {
+        Setting setting("ROCHPCG_GPU_PERIOD", "15");
+        expect_in(refusal(), "ROCHPCG_GPU_PERIOD must be even, not 15");
     }
     for (const char *name : {"ROCHPCG_GPU_SCHEDULE", "ROCHPCG_GPU_UPPER"}) {
         Setting setting(name, "fast");

@@ -238,12 +238,13 @@ TEST_F(Console, SaysWhenARunIsOfficialOrEmulated)
 TEST_F(Console, GivesTheSchedulesOneLineAndATinyShareOfTheMemoryItsDigit)
 {
     for (level_result &level : result.levels)
-        level.schedule = {2, 1, {{{"colours", true}, 2e-3, false}, {{"pipeline", true}, 1e-3, false}}};
+        level.schedule = {
+            "colours", 2, 1, {{0, {"colours", true}, 2e-3, false}, {4, {"flags", true}, 1e-3, false}}};
     result.levels[3].schedule.chosen = 0;
     result.data_fraction = 0.00049;
     write();
-    EXPECT_TRUE(holds(console,
-                      "\nSmoother schedule: \"pipeline\" on levels 0-2, \"colours\" on level 3. The trials"));
+    EXPECT_TRUE(
+        holds(console, "\nSmoother schedule: \"flags\" on levels 0-2, \"colours\" on level 3. The trials"));
     EXPECT_EQ(occurrences(console, "colours"), 1);
     EXPECT_TRUE(holds(console, "(this one fills 0.04%)"));
 }

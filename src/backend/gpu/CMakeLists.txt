@@ -4,8 +4,8 @@
 function(add_gpu_backend name language runtime targets)
     # A source's language is set by directory, so each back end's kernels get a directory of their own.
     add_subdirectory(kernels ${name}_kernels)
-    add_library(${name} OBJECT arrays.c device.c footprint.c generate.c gpu.c graphs.c halo.c matrix.c memory.c
-        optimize.c ordering.c pipeline.c schedules.c symgs.c timing.c traffic.c tuning.c vector.c)
+    add_library(${name} OBJECT arrays.c device.c flags.c footprint.c generate.c gpu.c graphs.c halo.c matrix.c
+        memory.c optimize.c ordering.c schedules.c symgs.c timing.c traffic.c tuning.c vector.c)
     target_link_libraries(${name} PUBLIC ${name}_kernels)
     string(REPLACE ";" " " targets "${targets}")
     target_compile_definitions(${name} PRIVATE GPU_BUILT_TARGETS="${targets}")

@@ -141,25 +141,26 @@ static bool select_device(int index, const struct device_info *info, hipStream_t
     return false;
 }
 
-/* A poll takes a trip to the second-level cache, so this is some seconds. Unlike a clock, the count stands
-   still while another process has the card. */
-enum { MOST_POLLS = 1 << 24 };
-
-static void prepare_for_pipelines(struct device *device, int index)
+/* From no measured figure, or the order would differ from run to run. AMD's factor is a guess. A device that
+   promises no bandwidth gets the rows that its compute units hold at once. */
+static double stage_rows(int index, const struct device_info *info)
 {
     hipDeviceProp_t properties;
     GPU_CHECK(hipGetDeviceProperties(&properties, index));
-    device->cache_bytes = properties.l2CacheSize;
-    device->resident_blocks = properties.multiProcessorCount * resident_pipeline_blocks(device->queue);
+    if (info->promised_gbs > 0)
+        return (GPU_VENDOR == GPU_VENDOR_AMD ? 80 : 40) * info->promised_gbs;
+    return 2.0 * MAX_ROW_BLOCK_THREADS * properties.multiProcessorCount;
+}
+
+static void prepare_for_schedules(struct device *device)
+{
     device->lanes[0] = device->queue.stream;
-    for (int lane = 1; lane < LANES; lane++)
+    for (int lane = 1; lane < MAX_LANES; lane++)
         GPU_CHECK(hipStreamCreateWithFlags(&device->lanes[lane], hipStreamNonBlocking));
-    for (int i = 0; i < 2 * LANES; i++)
-        GPU_CHECK(hipEventCreateWithFlags(&device->launched[i], hipEventDisableTiming));
-    device->flags = (struct flags){.most_polls = MOST_POLLS,
-                                   .gave_up = gpu_allocate_zeros(device, 1, sizeof(uint32_t)),
-                                   .pinned_gave_up = gpu_allocate_pinned(device, 1, sizeof(uint32_t))};
-    *device->flags.pinned_gave_up = 0;
+    GPU_CHECK(hipEventCreateWithFlags(&device->lanes_meet, hipEventDisableTiming));
+    device->gave_up = gpu_allocate_zeros(device, 1, sizeof(uint32_t));
+    device->pinned_gave_up = gpu_allocate_pinned(device, 1, sizeof(uint32_t));
+    *device->pinned_gave_up = 0;
 }
 
 /* NCCL moves data with kernels, whose blocks must not wait behind those of the work that they overlap. */
@@ -194,7 +195,8 @@ struct device *gpu_open(const struct device_options *options, struct message *wh
     device->device_buffers = options->device_buffers;
     device->queue = (struct queue){stream, tuning.block_threads};
     device->transfer = create_urgent_stream();
-    prepare_for_pipelines(device, options->index);
+    device->stage_rows = stage_rows(options->index, &info);
+    prepare_for_schedules(device);
     device->scalars = gpu_allocate_zeros(device, SCALAR_COUNT, sizeof(double));
     device->partial_sums = gpu_allocate(device, MAX_PARTIAL_SUMS, sizeof(double));
     device->pinned_scalar = gpu_allocate_pinned(device, 1, sizeof(double));
@@ -213,11 +215,10 @@ void gpu_close(struct device *device)
     gpu_release(device, device->scalars);
     gpu_release(device, device->partial_sums);
     gpu_release_pinned(device, device->pinned_scalar);
-    gpu_release(device, device->flags.gave_up);
-    gpu_release_pinned(device, device->flags.pinned_gave_up);
-    for (int i = 0; i < 2 * LANES; i++)
-        GPU_CHECK(hipEventDestroy(device->launched[i]));
-    for (int lane = 1; lane < LANES; lane++)
+    gpu_release(device, device->gave_up);
+    gpu_release_pinned(device, device->pinned_gave_up);
+    GPU_CHECK(hipEventDestroy(device->lanes_meet));
+    for (int lane = 1; lane < MAX_LANES; lane++)
         GPU_CHECK(hipStreamDestroy(device->lanes[lane]));
     for (int i = 0; i < device->mark_capacity; i++)
         GPU_CHECK(hipEventDestroy(device->marks[i]));

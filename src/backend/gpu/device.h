@@ -7,22 +7,22 @@
 
 /* What keeps the rows of a half sweep in order. */
 enum ordering {
-    BY_COLOURS,  /* a launch for each colour, or each depth */
-    BY_FLAGS,    /* a pipeline in one launch, whose blocks wait for each other */
-    BY_LAUNCHES, /* a pipeline in short launches that overlap */
+    BY_STAGES,  /* a launch for each stage */
+    BY_FLAGS,   /* one launch, whose blocks wait for each other */
+    BY_STREAMS, /* a launch for each stage and lane, with a stream for each lane */
     ORDERINGS
 };
 
 enum preference { PREFER_FASTEST, PREFER_NO, PREFER_YES };
 
-enum { MAX_WINDOW_BLOCKS = 65536 };
-
-/* The few settings worth trying on a new card, from the ROCHPCG_GPU_ variables. None changes a result. */
+/* The few settings worth trying on a new card, from the ROCHPCG_GPU_ variables. Only the period changes a
+ * result. */
 struct tuning {
     int block_threads;            /* of the matrix kernels */
-    bool interleave;              /* products visit the slices of all colours in turn */
+    int flag_block_threads;       /* of those with flags */
+    bool interleave;              /* products visit the slices of all stages in turn */
     unsigned orderings;           /* bit i allows ordering i; 0 leaves it to the level's size */
-    int window_blocks;            /* of the pipelines; 0 leaves it to the card's size */
+    int period;                   /* of the finest level; 0 is colours on all; -1 leaves it to the card */
     enum preference graphs;       /* replay each sweep as one graph */
     enum preference upper_inside; /* the forward half computes U x itself */
 };
@@ -32,23 +32,20 @@ struct allocation {
     size_t bytes;
 };
 
-/* The streams that a pipeline's launches take in turn. No more than two: ROCm recurses without end over a
-   capture in which two streams other than the first wait for each other. */
-enum { LANES = 2 };
+enum { MAX_LANES = 4 };
 
 struct device {
     struct tuning tuning;
     bool device_buffers;
     struct message description;
-    double cache_bytes;      /* of the second level */
-    int32_t resident_blocks; /* of a pipeline, on the whole card */
+    double stage_rows; /* that keep the card busy */
 
     struct queue queue;   /* all kernels, in order */
     hipStream_t transfer; /* halos, beside the kernels */
 
-    hipStream_t lanes[LANES];       /* the first is the queue's, and waits for the others */
-    hipEvent_t launched[2 * LANES]; /* after the latest launches on them */
-    struct flags flags;             /* without a pipeline's own counters */
+    hipStream_t lanes[MAX_LANES]; /* the first is the queue's */
+    hipEvent_t lanes_meet;
+    uint32_t *gave_up, *pinned_gave_up; /* see struct flags */
 
     double *scalars;      /* SCALAR_COUNT */
     double *partial_sums; /* MAX_PARTIAL_SUMS */

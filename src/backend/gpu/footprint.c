@@ -10,7 +10,7 @@
 enum { WORD = sizeof(double), INDEX = sizeof(int32_t), NONZERO = WORD + INDEX };
 
 /* A slice across two colours is as wide as the wider L and the wider U. Over all colours that adds no more
-   than this many slices' worth of nonzeros. */
+   than this many slices' worth of nonzeros. Layers have more such slices, but only one in thousands. */
 enum { STRADDLING_SLICES = 2 };
 
 /* The gaps that temporaries leave between the arena's blocks, for each row of the finest level. */

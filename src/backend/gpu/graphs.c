@@ -2,8 +2,8 @@
 
 static bool is_same(struct graph_key a, struct graph_key b)
 {
-    return a.ordering == b.ordering && a.forward.update == b.forward.update && a.forward.r == b.forward.r &&
-           a.forward.x == b.forward.x;
+    return a.ordering == b.ordering && a.stages == b.stages && a.forward.update == b.forward.update &&
+           a.forward.r == b.forward.r && a.forward.x == b.forward.x;
 }
 
 hipGraphExec_t gpu_find_graph(struct graph_cache *cache, struct graph_key key)

@@ -10,6 +10,7 @@ enum { CACHED_GRAPHS = 8 };
    harmless: they match again only if another vector of the matrix gets the same address. */
 struct graph_key {
     enum ordering ordering;
+    int32_t stages;
     struct half_sweep forward;
 };
 

@@ -8,7 +8,7 @@ struct matrix *gpu_new_matrix(struct device *device, int32_t rows, int32_t width
     struct matrix *a = memory_allocate(1, sizeof *a);
     a->device = device;
     a->stored.rows = rows;
-    a->staged = (struct staged_rows){.rows = rows, .width = width};
+    a->staged = staged_shape(rows, width);
     return a;
 }
 
@@ -16,8 +16,6 @@ void gpu_destroy(struct matrix *a)
 {
     gpu_drop_graphs(a->device, &a->graphs);
     gpu_destroy_halo(a);
-    for (int ordering = 0; ordering < ORDERINGS; ordering++)
-        gpu_free_pipelines(a->device, &a->pipelines[ordering]);
     const struct stored_matrix *stored = &a->stored;
     void *blocks[] = {a->staged.columns,
                       a->staged.values,
@@ -26,6 +24,8 @@ void gpu_destroy(struct matrix *a)
                       a->coarse.fine,
                       a->coarse.coarse,
                       a->t,
+                      a->flags.windows,
+                      a->flags.counters,
                       stored->diagonal,
                       stored->slice_order,
                       stored->lower.starts,
@@ -36,7 +36,7 @@ void gpu_destroy(struct matrix *a)
                       stored->upper.values};
     for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
         gpu_release(a->device, blocks[i]);
-    memory_free(a->colour_starts);
+    memory_free(a->stages.starts);
     memory_free(a);
 }
 

@@ -4,7 +4,6 @@
 
 #include "backend/gpu/device.h"
 #include "backend/gpu/graphs.h"
-#include "backend/gpu/pipeline.h"
 
 struct halo {
     int32_t nonzero_count, ghost_count, send_count;
@@ -21,6 +20,16 @@ struct sweep_schedule {
     bool graph;
 };
 
+/* A stage is a stretch of positions whose rows do not depend on each other: a level set, a colour, or one
+   colour of every period'th layer. A lane is some neighbouring runs of `period` layers. Lanes touch only at
+   their ends, so they can be swept side by side if they meet before stage `join`. */
+struct stages {
+    int32_t count, most_rows;
+    int32_t period; /* 0 unless the order is in layers */
+    int32_t lanes, lane_runs, join;
+    int32_t *starts; /* on the host; of each lane in each stage, and then the end */
+};
+
 struct matrix {
     struct device *device;
     struct stored_matrix stored;
@@ -30,26 +39,24 @@ struct matrix {
     struct staged_rows staged;
     int32_t *coarse_point_rows;
 
-    /* Once optimized. A colour is a stretch of positions whose rows do not depend on each other. In natural
-       order, the level sets serve as the colours. */
+    /* Once optimized. */
     enum row_order order;
     enum rules rules;
     int levels_below;
     int32_t *row_at; /* each position's natural row */
-    int32_t colour_count;
-    int64_t *colour_starts;                 /* on the host */
+    struct stages stages;
     int64_t lower_nonzeros, upper_nonzeros; /* with padding */
     struct coarse_points coarse;
     double *t; /* of the vendor rules. It also holds U x before t, and the partial sums of a product */
     struct sweep_schedule schedule;
-    struct sweep_pipelines pipelines[ORDERINGS]; /* of the orderings that are tried */
+    int32_t swept_stages; /* all, except in a trial */
+    struct flags flags;   /* without windows, unless planned */
     struct graph_cache graphs;
 };
 
-static inline struct span colour_span(const struct matrix *a, int32_t index)
+static inline int32_t stage_start(const struct matrix *a, int32_t stage)
 {
-    struct span span = {(int32_t)a->colour_starts[index], (int32_t)a->colour_starts[index + 1]};
-    return span;
+    return a->stages.starts[(int64_t)stage * a->stages.lanes];
 }
 
 struct vector {
@@ -78,18 +85,21 @@ void gpu_pack(struct matrix *a, const struct vector *x);
 struct halo_buffers gpu_halo_buffers(struct matrix *a);
 void gpu_unpack(struct matrix *a);
 
-/* ordering.c: sets row_at and the colours, for a->order. */
-enum { ORDERED_COLOURS = 8, ORDERED_LEVELS = 4 };
-extern const int COLOUR_ORDER[ORDERED_LEVELS][ORDERED_COLOURS];
+/* ordering.c. gpu_order_rows sets row_at, the stages and the slices' order, for a->order. gpu_period gives a
+   stage about stage_rows rows, and is 0 where colours are better. */
+enum { ORDERED_COLOURS = 8 };
+extern const int COLOUR_ORDER[LEVELS][ORDERED_COLOURS];
 void gpu_order_rows(struct matrix *a);
+int32_t gpu_period(double stage_rows, double rows, int32_t layers);
 
 /* optimize.c */
 void gpu_optimize(struct matrix *a, const struct matrix *coarse, enum row_order order, enum rules rules);
 void gpu_sweep_order(const struct matrix *a, int32_t *natural_rows);
 
-/* schedules.c. gpu_plan_schedules readies those that are worth a trial. */
+/* schedules.c and flags.c. gpu_plan_schedules readies those that are worth a trial. */
 extern const struct sweep_schedules GPU_SCHEDULES;
 void gpu_plan_schedules(struct matrix *a);
+void gpu_plan_flags(struct matrix *a);
 
 /* symgs.c. gpu_prepare_sweeps captures the graphs that a V-cycle on these vectors will replay. */
 void gpu_symgs(struct matrix *a, const struct vector *r, struct vector *x);

@@ -24,15 +24,6 @@ static void locate_coarse_points(struct matrix *a, const struct matrix *coarse, 
     a->coarse = (struct coarse_points){count, fine, sorted.origins};
 }
 
-/* By the natural number of each slice's first row. */
-static void interleave_slices(struct matrix *a)
-{
-    int32_t rows = a->stored.rows;
-    struct sorted sorted = gpu_sort_indices(a->device, a->row_at, SLICE_ROWS, slice_count(rows), rows);
-    gpu_release(a->device, sorted.keys);
-    a->stored.slice_order = sorted.origins;
-}
-
 /* Releases the counts. */
 static int64_t *slice_starts(struct device *device, int32_t rows, int32_t *counts, int64_t *nonzeros)
 {
@@ -83,9 +74,6 @@ void gpu_optimize(struct matrix *a, const struct matrix *coarse, enum row_order 
     launch_invert(device->queue, rows, position_of, a->row_at);
 
     reorder_diagonal(a);
-    /* Neighbouring depths are next to each other already. */
-    if (order == ROW_ORDER_TUNED && device->tuning.interleave)
-        interleave_slices(a);
     if (coarse)
         locate_coarse_points(a, coarse, position_of);
     else

@@ -51,7 +51,6 @@
 #define hipMemcpyHostToDevice cudaMemcpyHostToDevice
 #define hipMemGetInfo cudaMemGetInfo
 #define hipMemsetAsync cudaMemsetAsync
-#define hipOccupancyMaxActiveBlocksPerMultiprocessor cudaOccupancyMaxActiveBlocksPerMultiprocessor
 #define hipRuntimeGetVersion cudaRuntimeGetVersion
 #define hipSetDevice cudaSetDevice
 #define hipStream_t cudaStream_t

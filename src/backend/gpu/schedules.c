@@ -1,38 +1,33 @@
-/* Which sweep schedules are worth a trial on a level. Each trial is charged to the rating, so they are few.
- */
+/* Which sweep schedules are worth a trial on a level. Trials are charged to the rating, so they are few and
+ * short. */
 #include "backend/gpu/matrix.h"
 
 #include <stdio.h>
 
-/* The matrix streams through the same cache, and on large cards half of it is far from each compute unit. */
-#define CACHE_SHARE_FOR_X 0.25
-
 /* Beside the launch of so many rows, a graph saves nothing that could be measured. */
 enum { LONG_LAUNCH_ROWS = 1 << 22 };
 
-/* A graph of thousands of colours would hold memory that is not counted. */
-enum { MAX_CAPTURED_COLOURS = 256 };
+/* A graph of more stages would hold much memory that is not counted. */
+enum { MAX_CAPTURED_STAGES = 4096 };
 
-void gpu_plan_schedules(struct matrix *a)
+enum { SAMPLE_STAGES = 24 };
+
+/* Flags pay where a stage comes near to filling the card. Streams need runs to share out. */
+static bool is_allowed(const struct matrix *a, enum ordering ordering)
 {
-    unsigned orderings = a->device->tuning.orderings;
-    if (orderings == 0 &&
-        (double)a->stored.rows * sizeof(double) > CACHE_SHARE_FOR_X * a->device->cache_bytes)
-        orderings = 1 << BY_FLAGS | 1 << BY_LAUNCHES;
-    if (a->order != ROW_ORDER_TUNED || a->colour_count > MAX_PIPELINE_COLOURS || orderings <= 1 << BY_COLOURS)
-        return;
-    int32_t *reach = gpu_find_reach(a);
-    for (int ordering = BY_FLAGS; ordering < ORDERINGS; ordering++)
-        if (orderings & 1 << ordering)
-            a->pipelines[ordering] = gpu_plan_pipelines(a, reach, ordering);
-    memory_free(reach);
+    if (a->device->tuning.orderings != 0)
+        return a->device->tuning.orderings & 1 << ordering;
+    if (ordering == BY_FLAGS)
+        return 2.0 * a->stages.most_rows > a->device->stage_rows;
+    return (ordering == BY_STREAMS) == (a->stages.lanes > 1);
 }
 
-static bool is_usable(const struct matrix *a, struct sweep_schedule schedule)
+/* The natural order sets the tolerance and is not timed, so it gets plain launches only. */
+void gpu_plan_schedules(struct matrix *a)
 {
-    if (schedule.ordering != BY_COLOURS && a->pipelines[schedule.ordering].forward.stage_count == 0)
-        return false;
-    return !schedule.graph || a->colour_count <= MAX_CAPTURED_COLOURS;
+    a->swept_stages = a->stages.count;
+    if (a->order == ROW_ORDER_TUNED && is_allowed(a, BY_FLAGS))
+        gpu_plan_flags(a);
 }
 
 static bool has_general_sweep(const struct matrix *a)
@@ -48,7 +43,7 @@ static bool wants_its_upper(const struct matrix *a, struct sweep_schedule schedu
         return !schedule.upper_inside;
     if (inside != PREFER_FASTEST)
         return schedule.upper_inside == (inside == PREFER_YES);
-    if (schedule.ordering == BY_COLOURS)
+    if (schedule.ordering == BY_STAGES && a->stages.period == 0)
         return !schedule.upper_inside;
     return schedule.upper_inside || a->halo.packed;
 }
@@ -56,19 +51,20 @@ static bool wants_its_upper(const struct matrix *a, struct sweep_schedule schedu
 static bool wants_its_graph(const struct matrix *a, struct sweep_schedule schedule)
 {
     enum preference graphs = a->device->tuning.graphs;
+    if (schedule.ordering != BY_FLAGS && a->stages.count > MAX_CAPTURED_STAGES)
+        return !schedule.graph;
     if (graphs != PREFER_FASTEST)
         return schedule.graph == (graphs == PREFER_YES);
-    if (schedule.ordering == BY_COLOURS)
-        return !schedule.graph || a->stored.rows / a->colour_count < LONG_LAUNCH_ROWS;
-    return schedule.graph == (schedule.ordering == BY_LAUNCHES);
+    if (schedule.ordering == BY_STAGES)
+        return !schedule.graph || a->stages.most_rows < LONG_LAUNCH_ROWS;
+    return schedule.graph == (schedule.ordering == BY_STREAMS);
 }
 
-/* The natural order sets the tolerance and is not timed, so it gets plain launches only. */
 static bool is_wanted(const struct matrix *a, struct sweep_schedule schedule)
 {
-    unsigned orderings = a->device->tuning.orderings;
-    return a->order == ROW_ORDER_TUNED && (orderings == 0 || orderings & 1 << schedule.ordering) &&
-           is_usable(a, schedule) && wants_its_upper(a, schedule) && wants_its_graph(a, schedule);
+    return a->order == ROW_ORDER_TUNED && is_allowed(a, schedule.ordering) &&
+           (schedule.ordering != BY_FLAGS || a->flags.windows) && wants_its_upper(a, schedule) &&
+           wants_its_graph(a, schedule);
 }
 
 enum { SCHEDULES = 4 * ORDERINGS };
@@ -81,12 +77,12 @@ static struct sweep_schedule numbered(int index)
 
 static struct schedule_offer offer(const struct matrix *a, int index)
 {
-    static const char *const names[ORDERINGS] = {"colours", "pipeline by flags", "pipeline by launches"};
+    const char *names[ORDERINGS] = {a->stages.period > 0 ? "stages" : "colours", "flags", "launches"};
     struct sweep_schedule schedule = numbered(index);
     struct message name;
     message_set(&name, "%s", names[schedule.ordering]);
-    if (a->pipelines[schedule.ordering].forward.window > 0)
-        message_append(&name, ", window %d", a->pipelines[schedule.ordering].forward.window);
+    if (schedule.ordering == BY_STREAMS && a->stages.lanes > 1)
+        message_append(&name, " on %d streams", a->stages.lanes);
     if (has_general_sweep(a))
         message_append(&name, schedule.upper_inside ? ", Ux inside" : ", Ux apart");
     struct schedule_offer offer = {.wanted = is_wanted(a, schedule)};
@@ -94,11 +90,25 @@ static struct schedule_offer offer(const struct matrix *a, int index)
     return offer;
 }
 
-static void use(struct matrix *a, int index, const struct vector *r, struct vector *x)
+static double use(struct matrix *a, int index, bool sample, const struct vector *r, struct vector *x)
 {
     a->schedule = numbered(index);
+    a->swept_stages = sample && a->stages.count > SAMPLE_STAGES ? SAMPLE_STAGES : a->stages.count;
     gpu_prepare_sweeps(a, r, x);
+    return (double)stage_start(a, a->swept_stages) / a->stored.rows;
 }
 
-const struct sweep_schedules GPU_SCHEDULES = {
-    .count = SCHEDULES, .offer = offer, .use = use, .fill_with_noise = gpu_fill_with_noise, .hash = gpu_hash};
+static void name_order(const struct matrix *a, char *name, size_t capacity)
+{
+    if (a->stages.period > 0)
+        snprintf(name, capacity, "layers, period %d", a->stages.period);
+    else
+        snprintf(name, capacity, "%s", a->order == ROW_ORDER_TUNED ? "colours" : "natural");
+}
+
+const struct sweep_schedules GPU_SCHEDULES = {.count = SCHEDULES,
+                                              .offer = offer,
+                                              .use = use,
+                                              .name_order = name_order,
+                                              .fill_with_noise = gpu_fill_with_noise,
+                                              .hash = gpu_hash};

@@ -1,44 +1,57 @@
 /* Symmetric Gauss-Seidel sweeps, in the level's schedule. traffic.c counts their bytes. */
 #include "backend/gpu/matrix.h"
 
-static void launch_forward(const struct matrix *a, struct half_sweep half)
+static void order_streams(const struct device *device, hipStream_t earlier, hipStream_t later)
 {
-    if (half.update != FORWARD_FROM_ZERO)
+    GPU_CHECK(hipEventRecord(device->lanes_meet, earlier));
+    GPU_CHECK(hipStreamWaitEvent(later, device->lanes_meet, 0));
+}
+
+/* Stages first up to end. The lanes wait only for the first one, and it for them: ROCm recurses without end
+   over a capture in which two other streams wait for each other. */
+static void launch_stages(const struct matrix *a, struct half_sweep half, int32_t first, int32_t end,
+                          bool backward)
+{
+    const struct device *device = a->device;
+    int lanes = a->schedule.ordering == BY_STREAMS && first < end ? a->stages.lanes : 1;
+    for (int lane = 1; lane < lanes; lane++)
+        order_streams(device, device->lanes[0], device->lanes[lane]);
+    for (int32_t step = 0; step < end - first; step++) {
+        int32_t stage = backward ? end - 1 - step : first + step;
+        const int32_t *starts = a->stages.starts + (int64_t)stage * a->stages.lanes;
+        for (int lane = 0; lane < lanes; lane++)
+            launch_stage((struct queue){device->lanes[lane], device->queue.row_block_threads}, &a->stored,
+                         half, (struct span){starts[lane], starts[lanes > 1 ? lane + 1 : a->stages.lanes]});
+    }
+    for (int lane = 1; lane < lanes; lane++)
+        order_streams(device, device->lanes[lane], device->lanes[0]);
+}
+
+static void launch_half(const struct matrix *a, struct half_sweep half, int32_t stages, bool backward)
+{
+    if (half.update != FORWARD_FROM_ZERO && half.update != BACKWARD)
         launch_ghost_sums(a->device->queue, &a->stored);
-    if (a->schedule.ordering != BY_COLOURS) {
-        gpu_run_pipeline(a, half, a->pipelines[a->schedule.ordering].forward);
-        return;
+    int32_t join = a->stages.join < stages ? a->stages.join : stages;
+    if (a->schedule.ordering == BY_FLAGS) {
+        launch_with_flags(a->device->queue, &a->stored, half, stage_start(a, stages), backward, a->flags);
+    } else {
+        launch_stages(a, half, backward ? join : 0, backward ? stages : join, backward);
+        launch_stages(a, half, backward ? 0 : join, backward ? join : stages, backward);
     }
-    for (int32_t index = 0; index < a->colour_count; index++)
-        launch_colour(a->device->queue, &a->stored, half, colour_span(a, index));
 }
 
-/* Without the last colour. It has no nonzeros in U, so the forward half has left it finished. */
-static void launch_backward(const struct matrix *a, struct half_sweep half)
-{
-    if (a->schedule.ordering != BY_COLOURS) {
-        gpu_run_pipeline(a, half, a->pipelines[a->schedule.ordering].backward);
-        return;
-    }
-    for (int32_t index = a->colour_count - 2; index >= 0; index--)
-        launch_colour(a->device->queue, &a->stored, half, colour_span(a, index));
-}
-
+/* The last stage has no nonzeros in U, so the forward half leaves it finished. The strict rules sweep it
+ * again. */
 static void launch_sweep(const struct matrix *a, struct half_sweep half)
 {
-    launch_forward(a, half);
-    if (half.update == RELAX) { /* each half reads every nonzero */
-        launch_ghost_sums(a->device->queue, &a->stored);
-        launch_colour(a->device->queue, &a->stored, half, colour_span(a, a->colour_count - 1));
-    } else {
-        half.update = BACKWARD;
-    }
-    launch_backward(a, half);
+    launch_half(a, half, a->swept_stages, false);
+    half.update = half.update == RELAX ? RELAX : BACKWARD;
+    launch_half(a, half, a->swept_stages - (half.update == BACKWARD), true);
 }
 
 static hipGraphExec_t graph_of(struct matrix *a, struct half_sweep forward)
 {
-    struct graph_key key = {a->schedule.ordering, forward};
+    struct graph_key key = {a->schedule.ordering, a->swept_stages, forward};
     hipGraphExec_t graph = gpu_find_graph(&a->graphs, key);
     if (graph)
         return graph;
@@ -78,8 +91,11 @@ void gpu_symgs_from_zero(struct matrix *a, const struct vector *r, struct vector
 
 void gpu_symgs_local(struct matrix *a, const struct vector *x)
 {
+    struct stored_matrix swept = a->stored;
+    swept.rows = stage_start(a, a->swept_stages);
+    swept.slice_order = swept.rows < a->stored.rows ? NULL : swept.slice_order;
     if (!a->schedule.upper_inside)
-        launch_upper_spmv(a->device->queue, &a->stored, x->values, a->t);
+        launch_upper_spmv(a->device->queue, &swept, x->values, a->t);
 }
 
 void gpu_symgs_rest(struct matrix *a, const struct vector *r, struct vector *x)

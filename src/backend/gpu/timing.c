@@ -15,10 +15,9 @@ void gpu_wait(struct device *device)
 {
     GPU_CHECK(hipStreamSynchronize(device->queue.stream));
     activity_set_transfers_queued(false);
-    if (*device->flags.pinned_gave_up)
-        fault(
-            "a block of a pipelined sweep gave up waiting for an earlier one. The card or its driver may be "
-            "faulty. ROCHPCG_GPU_SCHEDULE=launches or =colours runs without such waits");
+    if (*device->pinned_gave_up)
+        fault("a block of a sweep gave up waiting for an earlier one. The card or its driver may be faulty. "
+              "ROCHPCG_GPU_SCHEDULE=launches runs without such waits");
 }
 
 double gpu_seconds_between(hipEvent_t start, hipEvent_t stop)

@@ -1,5 +1,5 @@
-/* The bytes that the launches move, by count. The cache is taken to keep x within a launch or a pipeline, and
-   nothing from one to the next, as with a problem that fills the device. */
+/* The bytes that the launches move, by count. The cache is taken to keep the few layers of x that the layered
+   order works on, but not one colour's x until the next, as with a problem that fills the device. */
 #include "backend/gpu/matrix.h"
 
 #include <math.h>
@@ -12,7 +12,7 @@ struct volumes {
     double ghost;          /* one pass over H and g */
     double boundary_index; /* one pass over index_of, and writing and reading the sums */
     double exchange;       /* packing, and both buffers once more */
-    double earlier, later; /* the other colours' x, over the launches of a half sweep */
+    double earlier, later; /* the other stages' x, if each stage reads it from memory */
 };
 
 static struct volumes volumes_of(const struct matrix *a)
@@ -29,12 +29,12 @@ static struct volumes volumes_of(const struct matrix *a)
             a->stored.boundary.count > 0 ? INDEX * rows + 2.0 * WORD * a->stored.boundary.count : 0,
         .exchange = (INDEX + 3.0 * WORD) * a->halo.send_count + WORD * (double)a->halo.ghost_count,
     };
-    for (int32_t index = 0; index < a->colour_count; index++) {
-        /* A colour reads no more of x than it has nonzeros. */
-        double share = (double)(a->colour_starts[index + 1] - a->colour_starts[index]) / rows;
-        double nonzeros = share * (double)(a->lower_nonzeros + a->upper_nonzeros);
-        v.earlier += WORD * fmin(nonzeros, (double)a->colour_starts[index]);
-        v.later += WORD * fmin(nonzeros, rows - (double)a->colour_starts[index + 1]);
+    for (int32_t stage = 0; stage < a->stages.count; stage++) {
+        /* A stage reads no more of x than it has nonzeros. */
+        double first = stage_start(a, stage), end = stage_start(a, stage + 1);
+        double nonzeros = (end - first) / rows * (double)(a->lower_nonzeros + a->upper_nonzeros);
+        v.earlier += WORD * fmin(nonzeros, first);
+        v.later += WORD * fmin(nonzeros, rows - end);
     }
     return v;
 }
@@ -51,16 +51,15 @@ static double prolong_bytes(struct volumes v)
     return (2 * INDEX + 3 * WORD) * v.points;
 }
 
-static bool is_pipelined(const struct matrix *a)
+static bool keeps_x(const struct matrix *a)
 {
-    return a->schedule.ordering != BY_COLOURS;
+    return a->stages.period > 0;
 }
 
 static double strict_cycle_bytes(const struct matrix *a, struct volumes v)
 {
     double half_sweep = v.lower + v.upper + v.ghost + v.boundary_index + 3 * WORD * v.rows;
-    /* A pipeline reads the old x once. Backward, the last colour goes ahead of it, and does so too. */
-    double x_again = is_pipelined(a) ? 3 * WORD * v.rows : 2 * (v.earlier + v.later);
+    double x_again = keeps_x(a) ? 2 * WORD * v.rows : 2 * (v.earlier + v.later); /* the old x, once a half */
     double sweep = v.exchange + 2 * half_sweep + x_again;
     double first_sweep = WORD * v.rows + sweep;
     if (a->coarse.count == 0)
@@ -74,21 +73,20 @@ static double upper_product_bytes(const struct matrix *a, struct volumes v)
 {
     if (!a->schedule.upper_inside) /* x, and u written and read */
         return v.upper + 3 * WORD * v.rows + (a->stored.slice_order ? 0 : v.later);
-    return v.upper + (is_pipelined(a) ? WORD * (v.rows - (double)a->colour_starts[1]) : v.later);
+    return v.upper + (keeps_x(a) ? WORD * v.rows : v.later);
 }
 
 static double vendor_cycle_bytes(const struct matrix *a, struct volumes v)
 {
-    double rows_before_last_colour = (double)a->colour_starts[a->colour_count - 1];
-    double backward = v.upper + 3 * WORD * rows_before_last_colour +
-                      (is_pipelined(a) ? WORD * (v.rows - rows_before_last_colour) : v.later);
-    double forward_from_zero = v.lower + 4 * WORD * v.rows + (is_pipelined(a) ? 0 : v.earlier);
+    double backward = v.upper + 3.0 * WORD * stage_start(a, a->stages.count - 1) + (keeps_x(a) ? 0 : v.later);
+    double forward_from_zero = v.lower + 4 * WORD * v.rows + (keeps_x(a) ? 0 : v.earlier);
     if (a->coarse.count == 0)
         return forward_from_zero + backward;
 
-    /* The coarse points come last, so all their local nonzeros are in L, and these reach all other rows. */
-    double share = v.points / v.rows;
-    double residual = share * (v.lower + v.upper + v.ghost + 2 * v.boundary_index) +
+    /* The coarse points come last among the colours, so all their local nonzeros are in L, and these reach
+       all other rows. In layers, the third that reach into the next layer of the run are in U. */
+    double share = v.points / v.rows, in_lower = keeps_x(a) ? 1 - (1 - 2.0 / a->stages.period) / 3 : 1;
+    double residual = share * (in_lower * (v.lower + v.upper) + v.ghost + 2 * v.boundary_index) +
                       (2 * INDEX + 3 * WORD) * v.points + WORD * (v.rows - v.points) + v.exchange;
     double forward = forward_from_zero + upper_product_bytes(a, v) + v.ghost + v.boundary_index + v.exchange;
     return forward_from_zero + backward + residual + prolong_bytes(v) + forward + backward;

@@ -70,6 +70,7 @@ static struct instance set_up_and_optimize(struct benchmark *benchmark)
     instance.hierarchy->transport_request = plan->transport;
     instance_optimize(&instance, ROW_ORDER_TUNED);
     result->optimize_seconds = phase_end(benchmark);
+    result->optimize_seconds += check_schedules(instance.hierarchy);
     result->transport = instance.hierarchy->transport_choice;
     /* A failure in a library that has lost must not end the run. */
     if (result->transport.was_timed && result->transport.chosen != TRANSPORT_NCCL)

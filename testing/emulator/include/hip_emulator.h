@@ -14,6 +14,7 @@ struct hip_emulator_counters {
     int64_t graph_launches;
     int64_t allocations;    /* calls of hipMalloc */
     int64_t fenced_timings; /* records of events that can time, and that write the caches back */
+    int64_t wide_loads;     /* non-temporal ones of 16 bytes */
 };
 
 struct hip_emulator_counters hip_emulator_count(void);

@@ -7,6 +7,8 @@
 
 #include "backend/gpu/kernels/launch.h"
 
+#include <type_traits>
+
 constexpr int BLOCK_THREADS = 256;
 
 // AMD's runtime refuses 2^32 threads or more, and a matrix can have more nonzeros than that.
@@ -66,15 +68,33 @@ __device__ inline void add_to_tally(unsigned long long *tally, unsigned long lon
     atomicAdd(&tally[threadIdx.x % TALLY_WORDS], amount);
 }
 
+// Two neighbouring elements, which one instruction moves.
+#ifdef GPU_CUDA
+template <typename T>
+using Pair = std::conditional_t<std::is_same_v<T, double>, double2, int2>;
+#else
+using DoublePair = double __attribute__((vector_size(16)));
+using IndexPair = int32_t __attribute__((vector_size(8)));
+template <typename T>
+using Pair = std::conditional_t<std::is_same_v<T, double>, DoublePair, IndexPair>;
+#endif
+
+template <typename T>
+__device__ inline void unpack(Pair<T> pair, T *both)
+{
+    __builtin_memcpy(both, &pair, sizeof pair);
+}
+
 // A thread reads a staged row in batches, so that its loads are in flight together and share cache lines.
 constexpr int STAGED_BATCH = 16;
 
-// Nonzeros `first` onward of a row; NO_INDEX past its end.
-__device__ inline void load_staged_columns(const staged_rows &staged, int32_t row, int32_t first,
-                                           int32_t (&columns)[STAGED_BATCH])
+// Items `first` onward of a row's columns or values; NO_INDEX past its end.
+template <typename T>
+__device__ inline void load_staged(const staged_rows &staged, const T *array, int32_t row, int32_t first,
+                                   T (&items)[STAGED_BATCH])
 {
-    const int32_t *from = staged.columns + staged_row_start(&staged, row) + first;
+    const auto *pairs = reinterpret_cast<const Pair<T> *>(array + staged_row_start(&staged, row) + first);
 #pragma unroll
-    for (int k = 0; k < STAGED_BATCH; k++)
-        columns[k] = first + k < staged.width ? from[k] : NO_INDEX;
+    for (int k = 0; k < STAGED_BATCH; k += 2)
+        unpack(first + k < staged.width ? pairs[k / 2] : Pair<T>{NO_INDEX, NO_INDEX}, items + k);
 }

@@ -68,37 +68,30 @@ struct half_sweep {
     double *t, *x;
 };
 
-/* One colour of a pipeline, cut into blocks of row_block_threads positions from the edge of a slice. */
-struct stage {
-    struct span span;
-    int32_t lag; /* in blocks */
+/* The counter that all blocks draw from has a cache line to itself. */
+enum { DRAWN_WORDS = 32 };
+
+/* A group starts when all groups that are so many or more before it in the half sweep are done. */
+struct windows {
+    int32_t forward, backward;
 };
 
-/* Ticket T is stage T % stage_count, on that stage's block T / stage_count - lag if there is one. Two tickets
-   that share an element of x are at least `window` apart, and in the order of their stages. */
-struct pipeline {
-    struct stage *stages;
-    int32_t stage_count, tickets, window;
-};
-
-/* How the blocks of one launch wait for each other. */
+/* How the blocks of one launch wait for each other. Each draws a ticket, for the next ticket_rows positions
+   from the first or the last. Finished tickets are counted in groups, and the counts are the flags. */
 struct flags {
-    int32_t group_tickets;              /* divides the window */
-    uint32_t *tickets_drawn;            /* starts at zero */
-    uint32_t *tickets_done;             /* in each group; start at zero */
+    uint32_t ticket_rows, group_tickets, longest_window;
+    struct windows *windows;            /* for each group, by position */
+    uint32_t *counters;                 /* DRAWN_WORDS, and then a flag for each group */
     uint32_t most_polls;                /* a block that has looked so often at one flag gives up */
     uint32_t *gave_up, *pinned_gave_up; /* it sets both, and then no block waits any more */
 };
 
-void launch_colour(struct queue queue, const struct stored_matrix *a, struct half_sweep half,
-                   struct span span);
-/* In any order, so there may be no more than the window holds. */
-void launch_tickets(struct queue queue, const struct stored_matrix *a, struct half_sweep half,
-                    struct pipeline pipeline, int32_t first, int32_t count);
-void launch_all_tickets(struct queue queue, const struct stored_matrix *a, struct half_sweep half,
-                        struct pipeline pipeline, struct flags flags);
-/* Of a pipeline's blocks, on one compute unit. */
-int resident_pipeline_blocks(struct queue queue);
+/* Rows that do not depend on each other. */
+void launch_stage(struct queue queue, const struct stored_matrix *a, struct half_sweep half,
+                  struct span span);
+/* All positions before `end`. */
+void launch_with_flags(struct queue queue, const struct stored_matrix *a, struct half_sweep half, int32_t end,
+                       bool backward, struct flags flags);
 
 /* vector.hip: the vector operations of the timed phase. */
 
@@ -151,7 +144,7 @@ void launch_generate_ghost_nonzeros(struct queue queue, const struct box *box, c
 void launch_generate_coarse_points(struct queue queue, const struct box *box, int32_t *rows);
 void launch_generate_rhs(struct queue queue, const struct box *box, const int32_t *row_at, double *b);
 
-/* ordering.hip: colours and depths from the pattern. */
+/* ordering.hip: layers, colours and depths from the pattern. */
 
 /* A sum is spread over this many words, which start at zero, so that threads rarely meet at one. */
 enum { TALLY_WORDS = 256, LEVEL_SET_RING = 3 };
@@ -161,18 +154,32 @@ struct level_set {
     int32_t start, count;
 };
 
+/* Starts as zero. */
+struct survey {
+    int32_t bandwidth, layers;
+    struct level_set level_sets[LEVEL_SET_RING]; /* level set f is at f % LEVEL_SET_RING */
+};
+
 struct level_set_search {
     struct staged_rows pattern; /* symmetric */
     int32_t *waiting;           /* for each row, its earlier neighbours that have no label yet */
     int32_t *queue;
-    struct level_set *level_sets; /* level set f is at f % LEVEL_SET_RING; they start as zero */
+    struct survey *survey;
     int32_t *labels;
     bool colours; /* label rows with their first-fit colour, and not with their depth */
 };
 
-/* Fills `waiting` and level set 0. The tally is a hash, which is zero if the pattern is symmetric. */
-void launch_first_level_set(struct queue queue, const struct level_set_search *search,
-                            unsigned long long *tally);
+enum { LAYER_LABELS = 16 };
+
+/* Counts and queues, in any order, the rows whose nearest earlier neighbour is over half the bandwidth away:
+   each starts a layer. The tally is a hash, which is zero if the pattern is symmetric. */
+void launch_survey_rows(struct queue queue, const struct level_set_search *search, unsigned long long *tally);
+/* Labels each row with LAYER_LABELS * its layer + its first-fit colour in the layer. Sets survey->layers to 0
+   if a layer needs more colours, or if a nonzero joins layers that are not adjacent. */
+void launch_colour_layers(struct queue queue, const struct level_set_search *search, int32_t layers,
+                          const int64_t *starts);
+/* Fills `waiting` and level set 0. */
+void launch_first_level_set(struct queue queue, const struct level_set_search *search);
 /* Labels the rows of one level set and queues the next. Any number of threads will do. */
 void launch_level_set(struct queue queue, const struct level_set_search *search, int32_t depth,
                       int64_t threads);
@@ -198,14 +205,9 @@ void launch_convert_values(struct queue queue, const struct conversion *conversi
 void launch_convert_columns(struct queue queue, const struct conversion *conversion);
 void launch_count_nonzeros(struct queue queue, int64_t count, const int32_t *columns, int32_t padding,
                            unsigned long long *tally);
-
-/* NO_REACH is below any distance, and has four equal bytes. */
-enum { MAX_PIPELINE_COLOURS = 256, NO_REACH = -0x7f7f7f80 };
-
-/* reach[c * colours + d] is the most by which a block of colour d is ahead of a block of colour c that it
-   touches in A + A^T. It starts as NO_REACH, and each call adds one colour's nonzeros. */
-void launch_find_reach(struct queue queue, const struct stored_matrix *a, int32_t colours,
-                       const int32_t *colour_starts, int32_t colour, int32_t *reach);
+/* For each group of positions: L's last column, and rows less U's first column. They start as NO_INDEX. */
+void launch_find_nearest(struct queue queue, const struct stored_matrix *a, int32_t group_rows,
+                         int32_t *nearest);
 
 /* indices.hip: small steps on index arrays. */
 

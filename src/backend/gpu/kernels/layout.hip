@@ -1,5 +1,5 @@
 // From staged to sliced rows. Threads go by natural row: they read one stretch of the staged nonzeros, and as
-// rows keep their order within a colour, they write one stretch for each colour among them.
+// rows keep their order within a stage, they write one stretch for each stage among them.
 #include "backend/gpu/kernels/rows.hpp"
 
 #define LAYOUT_KERNEL static __global__ __launch_bounds__(BLOCK_THREADS)
@@ -8,7 +8,7 @@
 static __device__ inline void load_positions(const conversion &job, int32_t row, int32_t first,
                                              int32_t (&positions)[STAGED_BATCH])
 {
-    load_staged_columns(job.staged, row, first, positions);
+    load_staged(job.staged, job.staged.columns, row, first, positions);
 #pragma unroll
     for (int32_t &position : positions)
         if (position != NO_INDEX)
@@ -45,36 +45,42 @@ LAYOUT_KERNEL void slice_sizes(int32_t rows, const int32_t *counts, int64_t *siz
     sizes[slice] = int64_t{longest} * SLICE_ROWS;
 }
 
-// Fills one position's places in a sliced array.
+// Fills one position's places in a sliced array, a pair at a time.
 template <typename T>
 struct RowWriter {
-    T *array;
-    int64_t next, end;
+    T *next, *end, held = 0;
+    int32_t lane;
+    bool holds = false;
 
     __device__ RowWriter(T *array, const int64_t *starts, int32_t position)
-        : array(array), next(starts[position / SLICE_ROWS] + position % SLICE_ROWS),
-          end(starts[position / SLICE_ROWS + 1])
+        : next(array + starts[position / SLICE_ROWS]), end(array + starts[position / SLICE_ROWS + 1]),
+          lane(position % SLICE_ROWS)
     {
     }
 
     __device__ void add(T item)
     {
-        array[next] = item;
-        next += SLICE_ROWS;
+        if (holds) {
+            reinterpret_cast<Pair<T> *>(next)[lane] = Pair<T>{held, item};
+            next += int64_t{2} * SLICE_ROWS;
+        }
+        held = item;
+        holds = !holds;
     }
 
     __device__ void pad(T padding)
     {
-        while (next < end)
+        while (end - next > SLICE_ROWS)
             add(padding);
+        if (next < end)
+            next[lane] = holds ? held : padding;
     }
 };
 
-// item_of(staged nonzero, its column's position) is what to store. The threads past the last row pad its
-// slice.
-template <typename T, typename Item>
-static __device__ inline void convert_row(const conversion &job, T *lower_array, T *upper_array, T padding,
-                                          Item item_of)
+// Stores the staged values, or with integer arrays the columns' positions. The threads past the last row pad
+// its slice.
+template <typename T>
+static __device__ inline void convert_row(const conversion &job, T *lower_array, T *upper_array, T padding)
 {
     int32_t row = thread_number();
     if (row / SLICE_ROWS >= slice_count(job.staged.rows))
@@ -86,10 +92,10 @@ static __device__ inline void convert_row(const conversion &job, T *lower_array,
         int32_t positions[STAGED_BATCH];
         T items[STAGED_BATCH];
         load_positions(job, row, first, positions);
-        int64_t nonzero = staged_row_start(&job.staged, row) + first;
-#pragma unroll
-        for (int k = 0; k < STAGED_BATCH; k++)
-            items[k] = first + k < job.staged.width ? item_of(nonzero + k, positions[k]) : padding;
+        if constexpr (std::is_same_v<T, double>)
+            load_staged(job.staged, job.staged.values, row, first, items);
+        else
+            __builtin_memcpy(items, positions, sizeof items);
 #pragma unroll
         for (int k = 0; k < STAGED_BATCH; k++)
             if (positions[k] > own)
@@ -103,15 +109,12 @@ static __device__ inline void convert_row(const conversion &job, T *lower_array,
 
 LAYOUT_KERNEL void convert_values(conversion job)
 {
-    const double *values = job.staged.values;
-    convert_row(job, job.lower.values, job.upper.values, 0.0,
-                [values](int64_t nonzero, int32_t) { return values[nonzero]; });
+    convert_row(job, job.lower.values, job.upper.values, 0.0);
 }
 
 LAYOUT_KERNEL void convert_columns(conversion job)
 {
-    convert_row(job, job.lower.columns, job.upper.columns, job.staged.rows,
-                [](int64_t, int32_t position) { return position; });
+    convert_row(job, job.lower.columns, job.upper.columns, job.staged.rows);
 }
 
 LAYOUT_KERNEL void count_nonzeros(int64_t count, const int32_t *columns, int32_t padding,
@@ -123,65 +126,31 @@ LAYOUT_KERNEL void count_nonzeros(int64_t count, const int32_t *columns, int32_t
     add_to_tally(tally, nonzeros);
 }
 
-static __device__ inline int32_t colour_of(int32_t position, const int32_t *starts, int32_t colours)
+// A block takes a group. Counting U's columns from the end makes both searches a maximum.
+LAYOUT_KERNEL void find_nearest(stored_matrix a, int32_t group_rows, int32_t *nearest)
 {
-    int32_t first = 0;
-    for (int32_t count = colours; count > 1; count -= count / 2)
-        first += starts[first + count / 2] <= position ? count / 2 : 0;
-    return first;
-}
-
-static __device__ inline int32_t block_of(int32_t position, int32_t colour_start, uint32_t block_rows)
-{
-    return static_cast<int32_t>(static_cast<uint32_t>(position - slice_edge(colour_start)) / block_rows);
-}
-
-// Few nonzeros raise a maximum, so few need the atomic.
-static __device__ inline void raise_to(int32_t *most, int32_t value)
-{
-    if (value > *most)
-        atomicMax(most, value);
-}
-
-static_assert(MAX_PIPELINE_COLOURS == BLOCK_THREADS, "a thread keeps one colour's figures");
-
-LAYOUT_KERNEL void find_reach(stored_matrix a, int32_t colours, const int32_t *colour_starts, int32_t colour,
-                              uint32_t block_rows, int32_t *reach)
-{
-    __shared__ int32_t starts[BLOCK_THREADS], ahead[BLOCK_THREADS], behind[BLOCK_THREADS];
-    auto other_colour = static_cast<int32_t>(threadIdx.x);
-    starts[other_colour] = colour_starts[other_colour < colours ? other_colour : colours];
-    ahead[other_colour] = behind[other_colour] = NO_REACH;
-    __syncthreads();
-    for (int64_t next = int64_t{starts[colour]} + thread_number(); next < colour_starts[colour + 1];
-         next += thread_count()) {
-        auto i = static_cast<int32_t>(next);
-        int32_t own_block = block_of(i, starts[colour], block_rows);
-        for (int side = 0; side < 2; side++) {
-            Nonzeros nonzeros = nonzeros_of(side == 0 ? a.lower : a.upper, i);
-            for (int64_t k = 0; k < nonzeros.count; k++) {
-                int32_t column = nonzeros.columns[k * SLICE_ROWS];
-                if (column == a.rows)
-                    continue;
-                int32_t other = colour_of(column, starts, colours);
-                int32_t distance = block_of(column, starts[other], block_rows) - own_block;
-                raise_to(&ahead[other], distance);
-                raise_to(&behind[other], -distance);
+    int64_t first = int64_t{blockIdx.x} * group_rows,
+            end = first + group_rows < a.rows ? first + group_rows : a.rows;
+    for (int side = 0; side < 2; side++) {
+        int32_t most = NO_INDEX;
+        for (int64_t i = first + threadIdx.x; i < end; i += blockDim.x) {
+            Nonzeros row = nonzeros_of(side == 0 ? a.lower : a.upper, static_cast<int32_t>(i));
+#pragma unroll 8
+            for (int64_t k = 0; k < row.count; k++) {
+                uint32_t place = (k | 1) < row.count ? 2 * row.lane + k % 2 : row.lane;
+                int32_t column = row.columns[(k - k % 2) * SLICE_ROWS + place];
+                int32_t value = side == 0 ? column : a.rows - column;
+                most = column != a.rows && value > most ? value : most;
             }
         }
-    }
-    __syncthreads();
-    if (other_colour < colours) {
-        raise_to(&reach[colour * colours + other_colour], ahead[other_colour]);
-        raise_to(&reach[other_colour * colours + colour], behind[other_colour]);
+        atomicMax(&nearest[2 * blockIdx.x + side], most);
     }
 }
 
-void launch_find_reach(queue queue, const stored_matrix *a, int32_t colours, const int32_t *colour_starts,
-                       int32_t colour, int32_t *reach)
+void launch_find_nearest(queue queue, const stored_matrix *a, int32_t group_rows, int32_t *nearest)
 {
-    LAUNCH(find_reach, queue, striding_threads(blocks_for(a->rows, colours)), *a, colours, colour_starts,
-           colour, queue.row_block_threads, reach);
+    LAUNCH_BLOCKS(find_nearest, queue, blocks_for(a->rows, group_rows),
+                  group_rows < BLOCK_THREADS ? group_rows : BLOCK_THREADS, *a, group_rows, nearest);
 }
 
 void launch_count_sides(queue queue, const conversion *conversion, int32_t *lower_counts,

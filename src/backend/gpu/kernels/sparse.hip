@@ -6,7 +6,7 @@ static __device__ inline double row_product(const stored_matrix &a, int32_t i, c
 {
     Nonzeros lower = nonzeros_of(a.lower, i), upper = nonzeros_of(a.upper, i);
     double own = GPU_STREAM_LOAD(a.diagonal + i) * own_x;
-    return times(lower, x) + times(upper, x) + own;
+    return times(upper, x, times(lower, x, own));
 }
 
 // By the row's number and not the thread's, so that no setting changes the order of the additions.

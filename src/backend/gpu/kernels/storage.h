@@ -8,21 +8,28 @@
 
 enum { NO_INDEX = -1, SLICE_ROWS = 64 };
 
-/* The local off-diagonal nonzeros before optimizing: row after row, each padded with NO_INDEX to `width`. */
+/* The local off-diagonal nonzeros before optimizing: row after row, each padded with NO_INDEX to `width`.
+   That is even, so that they can be loaded in pairs. */
 struct staged_rows {
     int32_t rows, width;
     int32_t *columns;
     double *values;
 };
 
+SHARED_INLINE struct staged_rows staged_shape(int32_t rows, int32_t longest_row)
+{
+    struct staged_rows staged = {rows, longest_row + longest_row % 2, 0, 0};
+    return staged;
+}
+
 SHARED_INLINE int64_t staged_row_start(const struct staged_rows *staged, int32_t row)
 {
     return (int64_t)row * staged->width;
 }
 
-/* Sliced ELL by position. A slice holds the first nonzeros of its SLICE_ROWS positions, then the second
-   nonzeros and so on, so neighbouring threads read neighbouring words. Padding is a zero in column `rows`,
-   where every vector holds a zero. */
+/* Sliced ELL by position. A slice holds the first pair of nonzeros of each of its SLICE_ROWS positions, then
+   the second pair and so on, so neighbouring threads read neighbouring 16 bytes of values. An odd last
+   nonzero stands alone. Padding is a zero in column `rows`, where every vector holds a zero. */
 struct sliced_rows {
     int64_t *starts; /* one for each slice, and the total */
     int32_t *columns;
@@ -34,7 +41,7 @@ SHARED_INLINE int32_t slice_count(int32_t rows)
     return (rows + SLICE_ROWS - 1) / SLICE_ROWS;
 }
 
-/* A colour may start inside a slice. Its blocks start at the slice's edge, which keeps the loads aligned. */
+/* A stage may start inside a slice. Its blocks start at the slice's edge, which keeps the loads aligned. */
 SHARED_INLINE int32_t slice_edge(int32_t position)
 {
     return position - position % SLICE_ROWS;

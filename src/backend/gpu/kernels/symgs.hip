@@ -1,87 +1,86 @@
-// The halves of a symmetric Gauss-Seidel sweep, with one thread for each row. Three kernels order the same
-// row updates differently, and so give the same bits.
+// The halves of a symmetric Gauss-Seidel sweep, with one thread for each row. Two kernels order the same row
+// updates differently, and so give the same bits.
 #include "backend/gpu/kernels/rows.hpp"
 
-// Between the blocks of one device. A wider scope would write the second-level cache back.
-#ifdef GPU_CUDA
-#include <cuda/atomic>
-#define ON_DEVICE(address) cuda::atomic_ref<uint32_t, cuda::thread_scope_device>(*(address))
-#define LOAD_RELAXED(address) ON_DEVICE(address).load(cuda::memory_order_relaxed)
-#define LOAD_ACQUIRE(address) ON_DEVICE(address).load(cuda::memory_order_acquire)
-#define COUNT_RELEASE(address) ON_DEVICE(address).fetch_add(1, cuda::memory_order_release)
-#else
-#define LOAD_RELAXED(address) __hip_atomic_load(address, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT)
-#define LOAD_ACQUIRE(address) __hip_atomic_load(address, __ATOMIC_ACQUIRE, __HIP_MEMORY_SCOPE_AGENT)
-#define COUNT_RELEASE(address) __hip_atomic_fetch_add(address, 1U, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_AGENT)
-#endif
-
-// On AMD's data-centre cards, newer compilers let a wave pass a barrier with its stores still under way. The
-// release waits only for those of its own wave.
-static __device__ inline void finish_stores()
+// On AMD, waits for the wave's loads, stores and cache operations. In assembly, so that no compiler drops it.
+static __device__ inline void finish_accesses()
 {
 #ifdef __HIP_DEVICE_COMPILE__
-    __builtin_amdgcn_s_waitcnt(0);
+    asm volatile("s_waitcnt vmcnt(0)" ::: "memory");
 #endif
 }
 
-// Beside 12 bytes for each nonzero and the other colours' x, a row moves 32 bytes forward (r, D, t, x; and 8
+#ifdef __HIP_DEVICE_COMPILE__
+#define AMD_FENCE(order) (__builtin_amdgcn_fence(order, "agent"), finish_accesses())
+#else
+#define AMD_FENCE(order) /* NVIDIA's order is part of the access */
+#endif
+
+// Flags between the blocks of one device. A wider scope would write the second-level cache back.
+#ifdef GPU_CUDA
+static __device__ inline uint32_t poll_flag(uint32_t *flag)
+{
+    uint32_t count;
+    asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(count) : "l"(flag) : "memory");
+    return count;
+}
+
+static __device__ inline void release_flag(uint32_t *flag)
+{
+    asm volatile("red.release.gpu.add.u32 [%0], 1;" ::"l"(flag) : "memory");
+}
+#else
+// An acquire empties the caches under the other blocks, so there is only one, after the polling.
+static __device__ inline uint32_t poll_flag(uint32_t *flag)
+{
+    return __hip_atomic_load(flag, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
+// Not one releasing add: on gfx942 and gfx950 clang lets that overtake the write-back of the chiplet's cache.
+static __device__ inline void release_flag(uint32_t *flag)
+{
+    AMD_FENCE(__ATOMIC_RELEASE);
+    __hip_atomic_fetch_add(flag, 1U, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+#endif
+
+// Beside 12 bytes for each nonzero and the other stages' x, a row moves 32 bytes forward (r, D, t, x; and 8
 // more after a pass for U x), and 24 otherwise (r or t, D, x).
-template <row_update UPDATE>
-static __device__ inline void update_row(const stored_matrix &a, const half_sweep &half, int32_t i)
+// await_x returns whether to go on. What does not depend on x is loaded before it: if EARLY, a batch of
+// nonzeros too.
+template <row_update UPDATE, bool EARLY, typename Await>
+static __device__ inline void update_row(const stored_matrix &a, const half_sweep &half, int32_t i,
+                                         Await await_x)
 {
-    double *x = half.x;
+    constexpr bool READS_BOTH = UPDATE == FORWARD_WITH_UPPER || UPDATE == RELAX;
+    int32_t index =
+        UPDATE == FORWARD_FROM_ZERO || UPDATE == BACKWARD ? NO_INDEX : boundary_index(a.boundary, i);
+    Nonzeros nonzeros = nonzeros_of(UPDATE == BACKWARD ? a.upper : a.lower, i);
+    Nonzeros upper = READS_BOTH ? nonzeros_of(a.upper, i) : Nonzeros{};
     double diagonal = GPU_STREAM_LOAD(a.diagonal + i);
-    if constexpr (UPDATE == BACKWARD) {
-        double rest = GPU_STREAM_LOAD(half.t + i);
-        x[i] = (rest - times(nonzeros_of(a.upper, i), x)) / diagonal;
-    } else {
-        constexpr bool READS_UPPER = UPDATE == FORWARD_WITH_UPPER || UPDATE == RELAX;
-        int32_t index = UPDATE == FORWARD_FROM_ZERO ? NO_INDEX : boundary_index(a.boundary, i);
-        Nonzeros lower = nonzeros_of(a.lower, i), upper = READS_UPPER ? nonzeros_of(a.upper, i) : Nonzeros{};
-        double rhs = GPU_STREAM_LOAD(half.r + i);
-        double u = UPDATE == FORWARD_AFTER_UPPER ? GPU_STREAM_LOAD(half.t + i) : 0;
-        double known = rhs - stored_ghost_sum(a.boundary, index);
-        double rest = known - times(lower, x);
-        if constexpr (READS_UPPER)
-            u = times(upper, x);
-        if constexpr (UPDATE != RELAX)
-            GPU_STREAM_STORE(half.t + i, rest);
-        x[i] = (rest - u) / diagonal;
-    }
+    double rest = GPU_STREAM_LOAD((UPDATE == BACKWARD ? half.t : half.r) + i);
+    double u = UPDATE == FORWARD_AFTER_UPPER ? GPU_STREAM_LOAD(half.t + i) : 0;
+    Batch<BATCH> first;
+    bool is_early = EARLY && nonzeros.count >= BATCH;
+    if (is_early)
+        first.load(nonzeros);
+    rest -= stored_ghost_sum(a.boundary, index);
+    if (!await_x())
+        return;
+    rest -= times(nonzeros, half.x, is_early ? first.add(0, half.x) : 0);
+    if constexpr (READS_BOTH)
+        u = times(upper, half.x);
+    if constexpr (UPDATE != BACKWARD && UPDATE != RELAX)
+        GPU_STREAM_STORE(half.t + i, rest);
+    half.x[i] = (rest - u) / diagonal;
 }
 
 template <row_update UPDATE>
-static __device__ inline void update_block(const stored_matrix &a, const half_sweep &half, span span,
-                                           int32_t block)
+ROW_KERNEL void symgs_stage(stored_matrix a, half_sweep half, span span)
 {
-    int64_t i = slice_edge(span.first) + int64_t{block} * blockDim.x + threadIdx.x;
+    int32_t i = slice_edge(span.first) + thread_number();
     if (i >= span.first && i < span.end)
-        update_row<UPDATE>(a, half, static_cast<int32_t>(i));
-}
-
-template <row_update UPDATE>
-ROW_KERNEL void symgs_colour(stored_matrix a, half_sweep half, span span)
-{
-    update_block<UPDATE>(a, half, span, static_cast<int32_t>(blockIdx.x));
-}
-
-struct Job {
-    span positions;
-    int32_t block;
-};
-
-static __device__ inline Job job_of(const pipeline &pipeline, uint32_t ticket)
-{
-    auto stages = static_cast<uint32_t>(pipeline.stage_count);
-    stage stage = pipeline.stages[ticket % stages];
-    return {stage.span, static_cast<int32_t>(ticket / stages) - stage.lag};
-}
-
-template <row_update UPDATE>
-ROW_KERNEL void symgs_tickets(stored_matrix a, half_sweep half, pipeline pipeline, uint32_t first_ticket)
-{
-    Job job = job_of(pipeline, first_ticket + blockIdx.x);
-    update_block<UPDATE>(a, half, job.positions, job.block);
+        update_row<UPDATE, false>(a, half, i, [] { return true; });
 }
 
 // Blocks start in no promised order. With tickets from a counter, each waits only for blocks that have
@@ -90,52 +89,46 @@ static __device__ inline uint32_t draw_ticket(const flags &flags)
 {
     __shared__ uint32_t ticket;
     if (threadIdx.x == 0)
-        ticket = atomicAdd(flags.tickets_drawn, 1U);
+        ticket = atomicAdd(flags.counters, 1U);
     __syncthreads();
     return ticket;
 }
 
-// An acquire empties the first-level cache under the other blocks, so the polling in between is relaxed.
 static __device__ inline void await_group(const flags &flags, int32_t group)
 {
-    uint32_t *done = flags.tickets_done + group;
-    auto whole = static_cast<uint32_t>(flags.group_tickets);
-    uint32_t polls = 0;
-    while (LOAD_ACQUIRE(done) < whole)
-        while (LOAD_RELAXED(done) < whole)
-            if (++polls >= flags.most_polls || (polls % 64 == 0 && LOAD_RELAXED(flags.gave_up) != 0)) {
-                atomicMax(flags.gave_up, 1U);
-                *flags.pinned_gave_up = 1;
-                return;
-            }
+    uint32_t *done = flags.counters + DRAWN_WORDS + group;
+    for (uint32_t polls = 1; poll_flag(done) < flags.group_tickets; polls++)
+        if (polls >= flags.most_polls || (polls % 64 == 0 && poll_flag(flags.gave_up) != 0)) {
+            atomicMax(flags.gave_up, 1U);
+            *flags.pinned_gave_up = 1;
+            break;
+        }
+    AMD_FENCE(__ATOMIC_ACQUIRE);
 }
 
-// Until all tickets a window or more before this one are done. It is enough to look at one window's worth of
-// groups, since those have waited for all earlier ones.
-static __device__ inline void await_earlier_tickets(const flags &flags, int32_t window, uint32_t ticket)
-{
-    int32_t groups = window / flags.group_tickets;
-    int32_t latest = static_cast<int32_t>(ticket / static_cast<uint32_t>(flags.group_tickets)) - groups;
-    for (auto back = static_cast<int32_t>(threadIdx.x); back < groups && back <= latest;
-         back += static_cast<int32_t>(blockDim.x))
-        await_group(flags, latest - back);
-    __syncthreads();
-}
-
-// The barriers extend one thread's acquire and release to its whole block.
+// The barriers extend one thread's acquire and release to its whole block. It is enough to poll the longest
+// window's worth of groups, since the latest of those has waited for all before them.
 template <row_update UPDATE>
-ROW_KERNEL void symgs_flags(stored_matrix a, half_sweep half, pipeline pipeline, flags flags)
+ROW_KERNEL void symgs_flags(stored_matrix a, half_sweep half, int32_t end, bool backward, flags flags)
 {
-    uint32_t ticket = draw_ticket(flags);
-    if (ticket >= static_cast<uint32_t>(pipeline.tickets))
+    uint32_t ticket = draw_ticket(flags), group = ticket / flags.group_tickets;
+    if (ticket >= gridDim.x)
         return; // a faulty graph has not reset the counter, which must cost no more than wrong bits
-    Job job = job_of(pipeline, ticket);
-    await_earlier_tickets(flags, pipeline.window, ticket);
-    update_block<UPDATE>(a, half, job.positions, job.block);
-    finish_stores();
+    uint32_t block = backward ? gridDim.x - 1 - ticket : ticket;
+    bool polls = threadIdx.x < flags.longest_window;
+    const windows *both = flags.windows + block / flags.group_tickets;
+    int32_t window = polls ? *(backward ? &both->backward : &both->forward) : 0;
+    auto i = static_cast<int32_t>(block * flags.ticket_rows + threadIdx.x);
+    update_row<UPDATE, true>(a, half, i < end ? i : end - 1, [&] {
+        if (int32_t awaited = static_cast<int32_t>(group - threadIdx.x) - window; polls && awaited >= 0)
+            await_group(flags, awaited);
+        __syncthreads();
+        return i < end && threadIdx.x < flags.ticket_rows;
+    });
+    finish_accesses(); // newer compilers let a wave pass a barrier with its stores still under way
     __syncthreads();
     if (threadIdx.x == 0)
-        COUNT_RELEASE(flags.tickets_done + ticket / static_cast<uint32_t>(flags.group_tickets));
+        release_flag(flags.counters + DRAWN_WORDS + group);
 }
 
 // The forms of a kernel, in the order of enum row_update.
@@ -147,31 +140,20 @@ ROW_KERNEL void symgs_flags(stored_matrix a, half_sweep half, pipeline pipeline,
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
-void launch_colour(queue queue, const stored_matrix *a, half_sweep half, span span)
+void launch_stage(queue queue, const stored_matrix *a, half_sweep half, span span)
 {
-    decltype(&symgs_colour<RELAX>) colour_kernels[ROW_UPDATES] = FOR_EACH_UPDATE(symgs_colour);
-    LAUNCH_ROWS(colour_kernels[half.update], queue, span.end - slice_edge(span.first), *a, half, span);
+    decltype(&symgs_stage<RELAX>) stage_kernels[ROW_UPDATES] = FOR_EACH_UPDATE(symgs_stage);
+    if (span.first < span.end)
+        LAUNCH_ROWS(stage_kernels[half.update], queue, span.end - slice_edge(span.first), *a, half, span);
 }
 
-void launch_tickets(queue queue, const stored_matrix *a, half_sweep half, pipeline pipeline, int32_t first,
-                    int32_t count)
-{
-    decltype(&symgs_tickets<RELAX>) ticket_kernels[ROW_UPDATES] = FOR_EACH_UPDATE(symgs_tickets);
-    LAUNCH_BLOCKS(ticket_kernels[half.update], queue, count, queue.row_block_threads, *a, half, pipeline,
-                  first);
-}
-
-void launch_all_tickets(queue queue, const stored_matrix *a, half_sweep half, pipeline pipeline, flags flags)
+void launch_with_flags(queue queue, const stored_matrix *a, half_sweep half, int32_t end, bool backward,
+                       flags flags)
 {
     decltype(&symgs_flags<RELAX>) flag_kernels[ROW_UPDATES] = FOR_EACH_UPDATE(symgs_flags);
-    LAUNCH_BLOCKS(flag_kernels[half.update], queue, pipeline.tickets, queue.row_block_threads, *a, half,
-                  pipeline, flags);
-}
-
-int resident_pipeline_blocks(queue queue)
-{
-    int blocks = 0;
-    GPU_CHECK(hipOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, symgs_flags<BACKWARD>,
-                                                           queue.row_block_threads, 0));
-    return blocks > 1 ? blocks : 1;
+    int64_t groups = blocks_for(end, int64_t{flags.group_tickets} * flags.ticket_rows);
+    GPU_CHECK(hipMemsetAsync(flags.counters, 0, (DRAWN_WORDS + groups) * sizeof(uint32_t), queue.stream));
+    LAUNCH_BLOCKS(flag_kernels[half.update], queue, groups * flags.group_tickets,
+                  slice_count(static_cast<int32_t>(flags.ticket_rows)) * SLICE_ROWS, *a, half, end, backward,
+                  flags);
 }

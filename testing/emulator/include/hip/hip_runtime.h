@@ -16,7 +16,7 @@
 // One section, so that a block can take its shared memory along when it gives way to another.
 #define __shared__ static __attribute__((section("emulated_shared")))
 #define __launch_bounds__(...)
-#define __builtin_nontemporal_load(address) (*(address))
+#define __builtin_nontemporal_load(address) (emulator::wide_loads += sizeof *(address) == 16, *(address))
 #define __builtin_nontemporal_store(value, address) (*(address) = (value))
 #define __HIP_MEMORY_SCOPE_AGENT 4
 
@@ -42,6 +42,8 @@ using Work = std::function<void()>;
 // An operand that takes no part in deducing T, so that it converts as with HIP's overloads.
 template <typename T>
 using Operand = std::common_type_t<T>;
+
+extern int64_t wide_loads;
 
 hipError_t submit(hipStream_t stream, Work work);
 hipError_t submit_grid(dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream, Work thread);
@@ -95,15 +97,6 @@ void hipLaunchKernelGGL(void (*kernel)(Parameters...), dim3 grid, dim3 block, si
         emulator::submit_grid(grid, block, shared_bytes, stream, [=] { kernel(arguments...); });
     else
         emulator::fail(hipErrorIllegalAddress);
-}
-
-// Each compute unit holds one block.
-template <typename Kernel>
-hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Kernel /*kernel*/, int /*threads*/,
-                                                        size_t /*shared_bytes*/)
-{
-    *blocks = 1;
-    return hipSuccess;
 }
 
 void __syncthreads();
