@@ -43,6 +43,8 @@ target_compile_definitions(rochpcg_settings INTERFACE
 target_compile_options(rochpcg_settings INTERFACE
     "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion;-Wno-sign-conversion>"
     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes;-Wvla>"
+    # In C an enumeration constant is an int, but newer clang holds it to C++'s rule.
+    "$<$<COMPILE_LANG_AND_ID:C,Clang,IntelLLVM>:-Wno-enum-float-conversion>"
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>"
     "$<$<AND:$<BOOL:${HPCG_WERROR}>,$<COMPILE_LANGUAGE:C,CXX>>:-Werror>")
 if(HPCG_SANITIZE)

@@ -8,7 +8,7 @@
 # Exits with 4 on a system that is not Debian.
 set -euo pipefail
 
-packages=(libamdhip64-dev librocprim-dev librccl-dev rocm-device-libs-22 libamd-smi-dev)
+packages=(libamdhip64-7 libamdhip64-dev librocprim-dev librccl-dev rocm-device-libs-22 libamd-smi-dev)
 folder=${1:?Give a folder to unpack into}
 keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 

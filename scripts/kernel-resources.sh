@@ -2,10 +2,10 @@
 # Compiles the hot GPU kernels and prints what each uses. Fails if one spills registers or uses scratch memory,
 # or if a sweep lacks the acquire, the release or the streaming accesses that it is meant to have.
 #
-#   scripts/kernel-resources.sh [TARGET...]        default: gfx90a gfx1030 sm_90
+#   scripts/kernel-resources.sh [--build=FOLDER] [TARGET...]        default: gfx90a gfx1030 sm_90
 #
-# The commands are those of a release build. A target whose toolchain is absent is skipped, with a line that
-# says so. The assembly and the compilers' reports stay in build/kernel-resources.
+# The commands are those of a release build, or of the HIP build that is configured in FOLDER. The assembly and the
+# compilers' reports stay in build/kernel-resources. A target whose toolchain is absent gets a line with SKIPPED.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -40,18 +40,23 @@ nvidia_kernels() {
 
 # Prints "name accesses" for each kernel in AMD's assembly or NVIDIA's PTX. On AMD an acquire empties a cache after
 # its load, and a release waits for earlier stores just before its atomic, as every wave did before the barrier.
+# Where each chiplet has a cache, a release must first write that back, and some compilers leave out the wait for it.
 memory_accesses() {
     awk '
+        /\.amdgcn_target .*gfx9[45]/ { has_chiplets = 1 }
+        /buffer_wbl2/ { written_back = 1 }
         /^_Z[^ ]*:/ || /\.entry / { match($0, /_Z[A-Za-z0-9_]*/); name = substr($0, RSTART, RLENGTH); names[name] }
         /ld\.acquire\.gpu/ || /buffer_(wbinvl1|gl1_inv|inv sc1)/ { has[name, "acquire"] }
-        /(atom|red)\..*release\.gpu/ || (/global_atomic_add / && waited && !unfinished) { has[name, "release"] }
+        /(atom|red)\..*release\.gpu/ { has[name, "release"] }
+        /global_atomic_add / && waited && !unfinished && (written_back || !has_chiplets) { has[name, "release"] }
         /ld\.global\.cs\.f64/ || /global_load_dwordx2 .* (slc|nt)/ { has[name, "stream-in"] }
         /st\.global\.cs\.f64/ || /global_store_dwordx2 .* (slc|nt)/ { has[name, "stream-out"] }
         /ld\.global\.nc\.f64/ { has[name, "read-only"] }
         /s_waitcnt vmcnt\(0\)/ { waited = 1; storing = 0 }
         /global_store/ { storing = 1 }
         /s_barrier/ { unfinished = storing }
-        /s_barrier|buffer_gl0_inv|global_|s_endpgm/ { waited = 0 }
+        /s_barrier|buffer_gl0_inv|buffer_wbl2|global_|s_endpgm/ { waited = 0 }
+        /s_barrier|global_|s_endpgm/ { written_back = 0 }
         END {
             count = split("acquire release stream-in stream-out read-only", kinds)
             for (name in names) {
@@ -71,13 +76,13 @@ meant_accesses() {
     [[ $1 != *'<'[012]'>' ]] || printf ,stream-out
 }
 
-# kernels_of PLATFORM BUILD_FOLDER FILE
+# kernels_of TARGET BUILD_FOLDER OUTPUT_FOLDER FILE
 kernels_of() {
-    local command output=$PWD/$2/${3%.hip}
-    command=$(jq -er --arg file "/kernels/$3" 'first(.[] | select(.file | endswith($file))) |
-        "cd \(.directory | @sh) && \(.command | sub(" -o [^ ]+"; ""))"' "$2/compile_commands.json")
-    if [[ $1 == hip ]]; then
-        sh -c "${command/ -c / -S } --cuda-device-only -o \"\$0\"" "$output.s"
+    local command output=$PWD/$3/${4%.hip}
+    command=$(jq -er --arg file "/kernels/$4" 'first(.[] | select(.file | endswith($file))) |
+        "cd \(.directory | @sh) && \(.command | gsub(" (-o |--offload-arch=)[^ ]+"; ""))"' "$2/compile_commands.json")
+    if [[ $1 == gfx* ]]; then
+        sh -c "${command/ -c / -S } --offload-arch=$1 --cuda-device-only -o \"\$0\"" "$output.s"
         amd_kernels "$output.s" >"$output.kernels"
     else
         sh -c "$command -Xptxas -v --keep --keep-dir \"\${0%/*}\" -o \"\$0\"" "$output.o" 2>"$output.txt" ||
@@ -105,24 +110,29 @@ report() {
 }
 
 check_target() {
-    local platform=cuda build=build/kernel-resources/$1 file kernels
+    local platform=cuda output=build/kernel-resources/$1${configured:+-${configured##*/}} file kernels
     [[ $1 != gfx* ]] || platform=hip
-    mkdir -p "$build"
-    if ! cmake -B "$build" -DHPCG_GPU=$platform -DGPU_TARGETS="$1" -DHPCG_MPI=OFF -DHPCG_OPENMP=OFF \
-        >"$build/cmake.txt" 2>&1; then
-        if grep -qE '(HIP|nvcc) was not found' "$build/cmake.txt"; then
-            echo "$1: SKIPPED: there is no $platform compiler"
+    mkdir -p "$output"
+    if [[ -z $configured ]] && ! cmake -B "$output" -DHPCG_GPU=$platform -DGPU_TARGETS="$1" -DHPCG_MPI=OFF \
+        -DHPCG_OPENMP=OFF >"$output/cmake.txt" 2>&1; then
+        if grep -qE '(HIP|nvcc) was not found' "$output/cmake.txt"; then
+            echo "SKIPPED $1: there is no $platform compiler"
             return
         fi
-        cat "$build/cmake.txt" >&2
+        cat "$output/cmake.txt" >&2
         exit 1
     fi
     for file in "${hot_files[@]}"; do
-        kernels=$(kernels_of $platform "$build" "$file")
+        kernels=$(kernels_of "$1" "${configured:-$output}" "$output" "$file")
         report "$1" "$file" <<<"$kernels"
     done
 }
 
+configured=
+if [[ ${1-} == --build=* ]]; then
+    configured=$(cd "$OLDPWD" && realpath -e "${1#*=}")
+    shift
+fi
 (($#)) || set -- gfx90a gfx1030 sm_90
 for target in "$@"; do
     if [[ ! $target =~ ^(gfx|sm_)[0-9a-z]+$ ]]; then

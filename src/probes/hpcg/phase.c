@@ -5,7 +5,7 @@
 #include "supervisor/supervisor.h"
 #include "trace/trace.h"
 
-_Static_assert(REGION_BANDWIDTH + PHASE_TIMED_SETS == REGION_TIMED_SETS, "each phase has its region");
+_Static_assert(REGION_BANDWIDTH + (int)PHASE_TIMED_SETS == REGION_TIMED_SETS, "each phase has its region");
 
 void phase_notify(const struct benchmark *benchmark, struct progress progress)
 {
@@ -22,10 +22,10 @@ static double phase_seconds(const struct benchmark *benchmark)
 void phase_begin(struct benchmark *benchmark, enum phase phase)
 {
     benchmark->phase = phase;
-    node_activity.own->phase = (int)(REGION_BANDWIDTH + phase);
+    node_activity.own->phase = REGION_BANDWIDTH + (int)phase;
     phase_notify(benchmark, (struct progress){.kind = PROGRESS_PHASE_BEGUN});
     supervisor_meet();
-    trace_enter(REGION_BANDWIDTH + phase);
+    trace_enter(REGION_BANDWIDTH + (int)phase);
     benchmark->phase_start_seconds = clock_seconds();
 }
 
