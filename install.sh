@@ -281,6 +281,6 @@ if [[ $mpi == build ]]; then build_mpi; fi
 configure
 cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 echo "Built $build/bin/rochpcg"
-if [[ $tests == ON ]]; then ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=error; fi
+if [[ $tests == ON ]]; then "$root/scripts/run-tests.sh" "$build"; fi
 if $install; then install_program; fi
 if $run; then run_short_benchmark; fi

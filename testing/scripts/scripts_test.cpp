@@ -3,6 +3,7 @@
 #include "support/text.hpp"
 
 #include <gtest/gtest.h>
+#include <sstream>
 
 namespace
 {
@@ -14,9 +15,10 @@ protected:
     Scripts()
     {
         folder.run(
-            "mkdir bin deps && cp '" SOURCE "/install.sh' . && cp '" SOURCE "'/deps/*.sh '" SOURCE
-            "'/deps/*.txt deps && for tool in bash cat chmod dirname env getopt grep gzip mkdir mv nproc "
-            "realpath rm sha256sum tail tar; do ln -s \"$(command -v $tool)\" bin; done");
+            "mkdir bin deps && cp -r '" SOURCE "'/install.sh '" SOURCE "'/scripts '" SOURCE
+            "'/.ci . && cp '" SOURCE "'/deps/*.sh '" SOURCE
+            "'/deps/*.txt deps && for tool in awk bash cat chmod dirname env getopt grep gzip mkdir mv nproc "
+            "mktemp realpath rm sed sha256sum tail tar tee; do ln -s \"$(command -v $tool)\" bin; done");
         stand_in("cmake", "[ \"$1\" != -S ] || mkdir -p \"$4\"");
         stand_in("ctest");
         stand_in("mpicc");
@@ -57,6 +59,26 @@ protected:
     const std::string &here = folder.path;
     std::string calls;
 };
+
+TEST_F(Scripts, CiCallsAStepPassedOnlyIfNothingWasSkipped)
+{
+    const auto summary_of = [&](const std::string &step) {
+        Outcome outcome = run(".ci/run " + step);
+        std::istringstream words(outcome.out.substr(outcome.out.rfind("\n" + step + "  ")));
+        std::string name, word;
+        words >> name >> word;
+        return word + " " + std::to_string(outcome.exit_code);
+    };
+    EXPECT_EQ(summary_of("minimal-tests"), "passed 0");
+
+    stand_in("ctest", "mkdir -p $2/Testing/Temporary && '" TEST_BIN
+                      "/sample_suite' --gtest_filter='*Skips:*Passes' >$2/Testing/Temporary/LastTest.log");
+    EXPECT_EQ(summary_of("minimal-tests"), "partly 0");
+    EXPECT_EQ(occurrences(run(".ci/run minimal-tests").out, "\nminimal-tests skipped 1 of "), 1);
+
+    stand_in("ctest", "exit 77");
+    EXPECT_EQ(summary_of("minimal-tests"), "FAILED 1");
+}
 
 TEST_F(Scripts, InstallHandsItsOptionsToCMake)
 {
