@@ -40,20 +40,39 @@ static struct evidence evidence_of(const struct check_result *result)
                              .limits = result->plan->request->limits};
 }
 
-static struct setbacks hold_against_baseline(const struct check_result *result, const struct nodes *nodes)
+static struct held_figures hold_against_baseline(const struct check_result *result, const struct nodes *nodes)
 {
-    json_t *figures = check_json(result, nodes);
-    struct setbacks setbacks = past_hold(result->plan->baseline, figures);
-    json_decref(figures);
-    if (setbacks.held > 0 || result->cut_short)
-        return setbacks;
+    const struct record *record = &result->record;
+    const struct plan *plan = &result->plan->run.plan;
+    struct solo_run solo = solo_run_of(record, plan, result->alone, NULL);
+    struct box box = geometry_box(&plan->geometry);
+    struct plan_row problem = {
+        .rules = rules_name(plan->rules), .local = {box.nx, box.ny, box.nz}, .tolerance = NAN};
+    struct table rows = {.schema = &node_schema};
+    for (const struct node *node = nodes->items; node < nodes->items + nodes->count; node++)
+        table_add(&rows, &(struct node_row){node->host, .rating_gflops = node->rating_gflops});
+    struct table *items[] = {
+        &(struct table){&plan_schema, 1, &problem},
+        &(struct table){&rank_schema, record->rank_count, (void *)record->ranks},
+        &(struct table){&rank_telemetry_schema, record->rank_count, (void *)solo.run.ranks},
+        &(struct table){&solo_schema, 1, &solo.run.solo},
+        &(struct table){&solo_device_schema, record->rank_count, solo.devices},
+        &rows,
+        (struct table[]){tables_find(&record->tables, &host_links_schema)},
+        (struct table[]){tables_find(&record->tables, &noise_ranks_schema)}};
+    struct held_figures held = baseline_judge(result->plan->baseline,
+                                              &(struct tables){sizeof items / sizeof *items, .items = items});
+    table_free(&rows);
+    solo_run_free(&solo);
+    if (held_figures_with_reference(held) > 0 || result->cut_short)
+        return held;
     struct message text;
     message_set(
         &text,
         "warning: %s has no figure to hold this check against. It needs the same hosts, back end and size",
         result->plan->request->baseline_path);
     message_print(&text);
-    return setbacks;
+    return held;
 }
 
 /* The list of hosts comes first, since there may be little time. Each file is tried whatever became of the
@@ -80,7 +99,7 @@ static int conclude(struct inspection *check, struct message *why)
     struct evidence evidence = evidence_of(result);
     struct nodes nodes = nodes_of(&evidence);
     if (check->plan->baseline)
-        evidence.setbacks = hold_against_baseline(result, &nodes);
+        evidence.held = hold_against_baseline(result, &nodes);
     nodes_judge(&nodes, &evidence);
     nodes_add_findings(&nodes, &result->record.findings);
     findings_add_placement(&result->record.findings, result->record.ranks, result->record.rank_count);
@@ -89,7 +108,7 @@ static int conclude(struct inspection *check, struct message *why)
     int exit_code = nodes.tally[VERDICT_PASSED] == nodes.count ? EXIT_CODE_OK : EXIT_CODE_INVALID;
     exit_code = write_files(check, &nodes, why) ? exit_code : EXIT_CODE_FAULT;
     nodes_free(&nodes);
-    memory_free(evidence.setbacks.items);
+    memory_free(evidence.held.items);
     return exit_code;
 }
 

@@ -49,7 +49,7 @@ static bool baseline_had_gpus(const struct past *baseline)
     char(*hosts)[HOST_NAME_BYTES] = comm_gather_new(host, sizeof host);
     bool *had = memory_allocate(comm_size(), sizeof *had);
     for (int rank = 0; hosts && rank < comm_size(); rank++)
-        had[rank] = past_had_gpus(baseline, hosts[rank]);
+        had[rank] = past_gpus(baseline, hosts[rank]) > 0;
     comm_broadcast(had, comm_size() * sizeof *had);
     bool own = had[comm_rank()];
     memory_free(had);

@@ -411,29 +411,31 @@ static void judge_network(const struct inquest *judge)
 }
 
 /* What is known to be wrong already is no news. */
-static void judge_setback(const struct inquest *judge, const struct setback *setback)
+static void judge_regression(const struct inquest *judge, const struct held_figure *figure)
 {
     struct node *node =
-        bsearch(setback->host, judge->nodes->items, judge->nodes->count, sizeof *node, compare_with_host);
+        bsearch(figure->host, judge->nodes->items, judge->nodes->count, sizeof *node, compare_with_host);
     if (!node)
         return;
-    bool is_known = setback->kind == SETBACK_LINK    ? has_cause(node, "slow_link", WHOLE_NODE)
-                    : setback->kind == SETBACK_NOISE ? has_cause(node, "noisy_rank", WHOLE_NODE)
-                                                     : has_cause(node, NULL, setback->rank);
+    enum aspect aspect = figure->metric->aspect;
+    const struct judgement *judgement = &figure->judgement;
+    bool is_known = aspect == ASPECT_LINKS   ? has_cause(node, "slow_link", WHOLE_NODE)
+                    : aspect == ASPECT_NOISE ? has_cause(node, "noisy_rank", WHOLE_NODE)
+                                             : has_cause(node, NULL, figure->rank);
     if (!is_known)
-        accuse(node, (struct cause){"regression", setback->rank, setback->value, setback->limit,
-                                    setback->unit, .text = setback->text,
-                                    fmax(setback->value / setback->usual, setback->usual / setback->value)});
+        accuse(node, (struct cause){aspect == ASPECT_GPU_LINKS ? "degraded_link" : "regression", figure->rank,
+                                    judgement->value, judgement->limit, judgement->unit,
+                                    .text = held_figure_text(figure), judgement->factor});
 }
 
 /* The devices come first, since one that has slowed slows its node. */
 static void judge_past(const struct inquest *judge)
 {
-    struct setbacks setbacks = judge->evidence->setbacks;
+    struct held_figures held = judge->evidence->held;
     for (int of_devices = 1; of_devices >= 0; of_devices--)
-        for (int i = 0; i < setbacks.count; i++)
-            if ((setbacks.items[i].kind == SETBACK_DEVICE) == of_devices)
-                judge_setback(judge, &setbacks.items[i]);
+        for (int i = 0; i < held.count; i++)
+            if (held.items[i].judgement.outcome == JUDGED_WORSE && (held.items[i].rank >= 0) == of_devices)
+                judge_regression(judge, &held.items[i]);
 }
 
 /* The first step that applies to the node and has not judged it, or NULL. */

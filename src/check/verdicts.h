@@ -1,7 +1,7 @@
 /* From what a check has measured to a verdict for every node. Pure functions. */
 #pragma once
 
-#include "judge/past.h"
+#include "judge/baseline.h"
 #include "probes/hpcg/diagnosis.h"
 #include "results/network.h"
 #include "results/nodes.h"
@@ -16,7 +16,7 @@ struct evidence {
     const struct findings *network_findings;
     struct check_limits limits;
     const struct past *baseline; /* or NULL */
-    struct setbacks setbacks;    /* against it */
+    struct held_figures held;    /* against it */
 };
 
 struct cause {

@@ -2,9 +2,10 @@
 #include "base/fault.h"
 #include "cli/commands.h"
 #include "cli/stored_results.h"
-#include "judge/comparison.h"
+#include "render/past.h"
 #include "results/files.h"
 #include "results/reader.h"
+#include "results/stored.h"
 
 #include <math.h>
 #include <sys/stat.h>
@@ -28,9 +29,9 @@ static const struct option_group groups[] = {{"Judging", threshold_options}, {"O
 struct thresholds read_thresholds(const struct command_line *line)
 {
     struct option_value rating = option(line, "--threshold"), network = option(line, "--net-threshold");
-    double share = rating.text ? rating.number / 100 : DEFAULT_RATING_THRESHOLD;
-    return (struct thresholds){share,
-                               network.text ? network.number / 100 : fmax(share, DEFAULT_NETWORK_THRESHOLD)};
+    struct thresholds usual = usual_thresholds();
+    double share = rating.text ? rating.number / 100 : usual.rating;
+    return (struct thresholds){share, network.text ? network.number / 100 : fmax(share, usual.network)};
 }
 
 /* As in `history --json results/a.json results/b.json`, where the option takes the first. */
@@ -54,7 +55,8 @@ FILE *console_beside(const char *path)
                : stdout;
 }
 
-static int compare(const struct command_line *line, const json_t *base, const json_t *new_result)
+static int compare(const struct command_line *line, const struct stored_result *base,
+                   const struct stored_result *newer)
 {
     static const int exit_codes[] = {[COMPARISON_NO_REGRESSION] = EXIT_CODE_OK,
                                      [COMPARISON_REGRESSION] = EXIT_CODE_INVALID,
@@ -63,27 +65,27 @@ static int compare(const struct command_line *line, const json_t *base, const js
     struct message why;
     if (json_path && !probe_beside_results(json_path, &why))
         return comm_fail(EXIT_CODE_BAD_INPUT, &why);
-    struct comparison *comparison = memory_allocate(1, sizeof *comparison);
-    compare_results(base, new_result, read_thresholds(line), comparison);
+    struct comparison comparison = comparison_of(&base->tables, &newer->tables, read_thresholds(line));
     warnings_print(&line->warnings);
-    comparison_print(console_beside(json_path), comparison, base, new_result);
-    int exit_code = exit_codes[comparison->verdict];
-    json_t *json = json_path ? comparison_json(comparison, base, new_result) : NULL;
+    comparison_print(console_beside(json_path), &comparison, base->root, newer->root);
+    int exit_code = exit_codes[comparison.verdict];
+    json_t *json = json_path ? comparison_json(&comparison, base->root, newer->root) : NULL;
     if (json && !tree_write(json, json_path, &why))
         exit_code = comm_fail(EXIT_CODE_FAULT, &why);
     json_decref(json);
-    memory_free(comparison);
+    comparison_free(&comparison);
     return exit_code;
 }
 
 static int run(const struct command_line *line)
 {
     struct message why = {"compare takes two JSON results, as in rochpcg compare BASE.json NEW.json"};
-    json_t *base = line->operand_count == 2 ? result_read(line->operands[0], &why) : NULL;
-    json_t *new_result = base ? result_read(line->operands[1], &why) : NULL;
-    int exit_code = new_result ? compare(line, base, new_result) : comm_fail(EXIT_CODE_BAD_INPUT, &why);
-    json_decref(base);
-    json_decref(new_result);
+    struct stored_result base = {0}, newer = {0};
+    bool are_read = line->operand_count == 2 && stored_read(line->operands[0], &base, &why) &&
+                    stored_read(line->operands[1], &newer, &why);
+    int exit_code = are_read ? compare(line, &base, &newer) : comm_fail(EXIT_CODE_BAD_INPUT, &why);
+    stored_free(&base);
+    stored_free(&newer);
     return exit_code;
 }
 

@@ -2,10 +2,12 @@
 #include "base/fault.h"
 #include "cli/commands.h"
 #include "cli/stored_results.h"
-#include "judge/history.h"
+#include "render/past.h"
 #include "render/result_files.h"
 #include "results/record.h"
+#include "results/stored.h"
 
+#include <math.h>
 #include <string.h>
 
 #define PAGE_NAME "rochpcg_history.html"
@@ -29,13 +31,6 @@ struct history_options {
     char page_path[PATH_MAX];
 };
 
-static bool is_day(const char *text)
-{
-    struct tm day = {0};
-    const char *end = strptime(text, "%Y-%m-%d", &day);
-    return end && *end == '\0' && end - text == DAY_LENGTH;
-}
-
 static bool read_options(const struct command_line *line, struct history_options *options,
                          struct message *why)
 {
@@ -45,7 +40,7 @@ static bool read_options(const struct command_line *line, struct history_options
                                         option(line, "--json").text, option_given(line, "--all"), ""};
     if (line->operand_count == 0)
         return refuse(why, "history takes results or folders of them, as in rochpcg history results/");
-    if (since && !is_day(since))
+    if (since && (strlen(since) != DAY_LENGTH || isnan(seconds_of_date(since))))
         return refuse(why, "'%.80s' for --since is not a day such as 2026-03-01", since);
     if (folder && page)
         return refuse(why, "--out and --html exclude each other: both place the page");
@@ -72,19 +67,19 @@ static bool write_files(const struct command_line *line, const struct history_op
     return has_json && has_page;
 }
 
-static int tell(const struct command_line *line, const struct history_options *options,
-                const struct past *past)
+static int tell(const struct command_line *line, const struct history_options *options, struct past *past)
 {
-    struct history history;
+    struct history history = history_of(past, options->thresholds, (double)time(NULL));
     struct message why;
-    history_judge(past, options->thresholds, &history);
     bool is_written = write_files(line, options, &history, &why);
     FILE *console =
         console_beside(options->json_path) == stderr ? stderr : console_beside(options->page_path);
     if (is_written)
         fprintf(console, "Page: %s\n", options->page_path);
     history_print(console, &history, options->prints_all);
-    int exit_code = history.is_worse ? EXIT_CODE_INVALID : EXIT_CODE_OK;
+    int exit_code = history.is_worse     ? EXIT_CODE_INVALID
+                    : history.unreadable ? EXIT_CODE_BAD_INPUT
+                                         : EXIT_CODE_OK;
     history_free(&history);
     return is_written ? exit_code : comm_fail(EXIT_CODE_FAULT, &why);
 }
@@ -112,7 +107,7 @@ const struct command history_command = {
     .summary = "Show how the machine and each node and device have fared in results, or folders of them.",
     .groups = groups,
     .run = run,
-    .exit_codes = "0 the newest result is no worse than its past, 1 it is worse, 2 bad input or no result,\n"
-                  "3 a file could not be written.",
+    .exit_codes = "0 no newest result is worse than its past, 1 that of a node or of the machine is,\n"
+                  "2 bad input, no result or an unreadable newest one, 3 a file could not be written.",
     .takes_many_operands = true,
 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command_line.h"
-#include "judge/digest.h"
+#include "judge/past.h"
 
 extern const struct option_spec threshold_options[];
 

@@ -1,10 +1,10 @@
 target_sources(rochpcg_core PRIVATE
+    baseline.c
     changes.c
     comparison.c
     comparison_conditions.c
-    comparison_members.c
-    comparison_network.c
     digest.c
+    digest_figures.c
     faults.c
     history.c
     history_findings.c
@@ -13,5 +13,5 @@ target_sources(rochpcg_core PRIVATE
     device_reports.c
     devices.c
     peers.c
-    network_tables.c
-    past.c)
+    past.c
+    recency.c)

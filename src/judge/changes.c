@@ -19,9 +19,9 @@ double median_of(const double *values, int count)
     return statistics_of(values, count).median;
 }
 
-double scatter_of_crowd(const double *values, int count)
+double scatter_of_peers(const double *values, int count)
 {
-    if (count < CROWD)
+    if (count < ENOUGH_PEERS)
         return 0;
     double *sorted = memory_duplicate(values, count, sizeof *sorted), width = INFINITY;
     sort_ascending(sorted, count);
@@ -58,9 +58,21 @@ double scatter_among_peers(double own, int values, double of_peers)
     return fmax(of_peers, own / (1 + 3 / sqrt(values)));
 }
 
-double loss_by_chance(double scatter, int judged, double allowed_loss)
+double error_of_change(double before, double after)
 {
-    return fmin(scatter * deviations_for_chance(FALSE_ALARM_CHANGE / fmax(judged, 1)), 3 * allowed_loss);
+    return isnan(before) && isnan(after) ? NAN : hypot(fmax(before, 0), fmax(after, 0));
+}
+
+struct class_change class_change_of(const double *changes, const double *errors, int count)
+{
+    struct typical change = typical_of(changes, count);
+    return (struct class_change){
+        change.value, fmax(count > 2 ? change.deviation / sqrt(count) : NAN, median_of(errors, count))};
+}
+
+double excuse_for_error(double error)
+{
+    return isnan(error) ? 0 : 1 / (1 - fmin(2 * error, 0.5));
 }
 
 /* Sums over the values before an index: of each, of its square, and of it times its index. */
@@ -238,20 +250,20 @@ static int settle_changes(struct change *changes, int found, const double *level
     return kept;
 }
 
-static double price_for(double scatter, double tests)
+static double price_for(double scatter, double chance)
 {
-    return pow(scatter * deviations_for_chance(FALSE_ALARM_CHANGE / tests), 2);
+    return pow(scatter * deviations_for_chance(chance), 2);
 }
 
 int changes_find(const double *values, int count, struct sensitivity sensitivity, struct change *changes)
 {
     if (count < 2)
         return 0;
-    double scatter = fmax(sensitivity.scatter, LEAST_SCATTER), tests = 2.0 * sensitivity.series_count;
+    double scatter = fmax(sensitivity.scatter, LEAST_SCATTER), chance = sensitivity.false_alarms / 4;
     struct fit fit = {.count = count,
                       .sums = memory_allocate(count + 1, sizeof *fit.sums),
-                      .price = price_for(scatter, 2 * tests * count),
-                      .price_of_newest = price_for(scatter, 2 * tests)};
+                      .price = price_for(scatter, chance / count),
+                      .price_of_newest = price_for(scatter, chance)};
     double *levels = memory_duplicate(values, count, sizeof *levels);
     remove_strays(levels, count, scatter);
     for (int i = 0; i < count; i++) {

@@ -1,4 +1,4 @@
-/* Tells a real change from scatter. All figures here are merits (see digest.h), so a difference is the
+/* Tells a real change from scatter. All figures here are scores (see judge.h), so a difference is the
    logarithm of a ratio, and less is worse. */
 #pragma once
 
@@ -6,17 +6,14 @@
 
 #include <stdbool.h>
 
-/* How often a healthy machine may have anything accused of a change. */
-#define FALSE_ALARM_CHANGE 0.005
-
 /* Fewer nodes or devices than this cannot tell each other's scatter. */
-enum { CROWD = 8 };
+enum { ENOUGH_PEERS = 8 };
 
 double median_of(const double *values, int count);
 
 /* The standard deviation of normal values, from their densest half, so that the other half may lie anywhere.
-   0 for fewer than a crowd. */
-double scatter_of_crowd(const double *values, int count);
+   0 for too few. */
+double scatter_of_peers(const double *values, int count);
 
 /* The same of values in time, from the differences of neighbours, which a step or drift does not widen. */
 double scatter_of_series(const double *values, int count);
@@ -25,9 +22,19 @@ double scatter_of_series(const double *values, int count);
  */
 double scatter_among_peers(double own, int values, double of_peers);
 
-/* The loss that one of `judged` healthy things may show by chance, where their losses scatter so. However
-   wide the scatter, it does not excuse three times the loss that the threshold allows. */
-double loss_by_chance(double scatter, int judged, double allowed_loss);
+/* The standard error of a change between two measurements. Each is NaN if unknown. */
+double error_of_change(double before, double after);
+
+/* The change of a class of rows is the median of theirs. Its error comes from their scatter, or from their
+   own errors if those are larger. */
+struct class_change {
+    double change, error;
+};
+
+struct class_change class_change_of(const double *changes, const double *errors, int count);
+
+/* The factor that two standard errors explain, which is at most 2; 0 for NaN. */
+double excuse_for_error(double error);
 
 struct change {
     bool is_drift;
@@ -40,7 +47,7 @@ struct change {
 struct sensitivity {
     double scatter;
     double allowed_loss; /* smaller changes, for better or worse, are not told */
-    int series_count;    /* that share FALSE_ALARM_CHANGE */
+    double false_alarms; /* how often scatter alone may give this series a change */
 };
 
 /* The steps and drifts of a series, in order, but no improvement that only ends a loss. A stray of one or two

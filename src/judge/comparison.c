@@ -1,173 +1,274 @@
 #include "judge/comparison.h"
 
-#include "base/statistics.h"
+#include "judge/changes.h"
 #include "judge/faults.h"
-#include "results/findings.h"
-#include "results/reader.h"
+#include "results/hpcg.h"
+#include "results/stored.h"
 
+#include <ctype.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { SHOWN_KERNELS = 4 };
-
-struct compared *comparison_add(struct comparison *comparison, const char *name, double base,
-                                double new_value)
+static struct compared *add_figure(struct comparison *comparison, const char *name, double base,
+                                   double new_value)
 {
-    if (comparison->count == MAX_COMPARED) {
-        /* The last place is used again, and a regression in it moves up. */
-        if (comparison->figures[--comparison->count].judgement == JUDGED_WORSE)
-            comparison->figures[MAX_COMPARED - 2] = comparison->figures[MAX_COMPARED - 1];
-    }
+    comparison->figures =
+        room_for_one_more(comparison->figures, comparison->count, sizeof *comparison->figures);
     struct compared *figure = &comparison->figures[comparison->count++];
-    *figure = (struct compared){.base = base,
-                                .new_value = new_value,
-                                .change = new_value == base ? 0 : new_value / base - 1,
-                                .spread = NAN};
+    *figure = (struct compared){.base = base, .new_value = new_value, .spread = NAN};
     snprintf(figure->name, sizeof figure->name, "%.*s", (int)sizeof figure->name - 1, name);
     return figure;
 }
 
-void comparison_judge(const struct comparison *comparison, struct compared *figure,
-                      const struct measure *measure, double loss, double chance)
+/* Each rank has the same work, so a figure that is kept per rank is scaled to the new run's. With messages of
+ * another size, only a loss that they cannot explain counts. */
+static struct compared *add_judged(struct comparison *comparison, struct message name,
+                                   const struct metric *metric, struct judgement judgement, double explained)
 {
-    figure->higher_is_better = measure->higher_is_better;
-    figure->spread = measure->higher_is_better ? -expm1(-chance) : expm1(chance);
-    if (fabs(loss) <= allowed_loss(measure, comparison->thresholds))
-        figure->judgement = JUDGED_SAME;
-    else if (fabs(loss) <= chance)
-        figure->judgement = JUDGED_WITHIN_SCATTER;
+    int scale = metric->is_per_rank ? comparison->newer->slots.count : 1;
+    message_append(&name, " (%s)", metric->unit);
+    if (metric->is_per_rank && scale != comparison->base->slots.count)
+        message_append(&name, ", the base scaled to %d rank%s", scale, plural(scale));
+    struct compared *figure =
+        add_figure(comparison, name.text, scale * judgement.reference, scale * judgement.value);
+    figure->spread = policies[metric->policy].better == MORE_IS_BETTER ? 1 - 1 / explained : explained - 1;
+    figure->outcome = judgement.outcome;
+    figure->metric = metric;
+    if (metric->buffers && past_excuse_for_size(comparison->past, metric, 0, 1) > 1 &&
+        figure->outcome != JUDGED_WORSE) {
+        figure->outcome = NOT_JUDGED;
+        remark(&comparison->differences,
+               "%s: not compared, since the runs took messages of %.0f and of %.0f bytes",
+               metric->table ? metric->table : metric->name,
+               comparison->base->message_bytes[metric->buffers - 1],
+               comparison->newer->message_bytes[metric->buffers - 1]);
+    }
+    return figure;
+}
+
+/* The median of the members' references, moved by the median of their changes. */
+static struct compared *add_median(struct comparison *comparison, struct message name,
+                                   struct held_figures group)
+{
+    const struct metric *metric = group.items->metric;
+    const struct policy *scale = &policies[metric->policy];
+    double *bases = memory_allocate(group.count, 3 * sizeof *bases);
+    double *losses = bases + group.count, *errors = losses + group.count;
+    for (int i = 0; i < group.count; i++) {
+        bases[i] = group.items[i].judgement.reference;
+        losses[i] = group.items[i].loss;
+        errors[i] = group.items[i].error;
+    }
+    struct class_change loss = class_change_of(losses, errors, group.count);
+    struct reference base = {
+        median_of(bases, group.count),
+        .excused = fmax(excuse_for_error(loss.error), past_excuse_for_size(comparison->past, metric, 0, 1))};
+    memory_free(bases);
+    double value = group.count == 1   ? group.items->judgement.value
+                   : loss.change == 0 ? base.value
+                                      : value_of_score(scale, score_of(scale, base.value) - loss.change);
+    struct policy policy = past_policy(metric->policy, comparison->thresholds);
+    return add_judged(comparison, name, metric, judge(&policy, value, base),
+                      base.excused > 1 || !isnan(loss.error) ? base.excused : NAN);
+}
+
+static void add_worst_row(struct comparison *comparison, const struct held_figure *worst)
+{
+    const struct metric *metric = worst->metric;
+    struct message name;
+    message_set(&name, "%s, worst row: ", metric->name);
+    const struct slot *to =
+        metric->subject == SUBJECT_LINK ? &comparison->newer->slots.items[worst->sample->row] : NULL;
+    const char *row = to ? "" : comparison->past->catalog.rows.texts[worst->sample->row];
+    if (to)
+        message_append(&name, "rank %d to %d", worst->rank, to->rank);
+    message_append(&name, "%.*s", (int)strcspn(row, "\n"), row);
+    struct compared *figure = add_judged(comparison, name, metric, worst->judgement, worst->explained);
+    figure->hosts[0] = to ? worst->host : NULL;
+    figure->hosts[1] = to ? to->host_name : NULL;
+}
+
+/* Each class gives a figure, and one more if a single row has grown far worse. */
+static void add_class(struct comparison *comparison, struct held_figures group)
+{
+    const struct metric *metric = group.items->metric;
+    struct message name;
+    message_set(&name, "%s", metric->aspect == ASPECT_RATING ? "Rating" : metric->name);
+    if (group.items->sample->row != NONE)
+        message_append(&name, ", %d row%s", group.count, plural(group.count));
+    struct compared *figure = add_median(comparison, name, group);
+    figure->rows = group.count;
+    int worst = NONE, worse = 0;
+    for (int i = group.count - 1; i >= 0 && group.count > 1 && figure->outcome != JUDGED_WORSE; i--)
+        if (group.items[i].judgement.outcome == JUDGED_WORSE) {
+            worst = i;
+            worse++;
+        }
+    if (worse >= (metric->is_brief ? 2 : 1))
+        add_worst_row(comparison, &group.items[worst]);
+}
+
+static struct message name_of(const struct metric *metric, const char *which)
+{
+    struct message name;
+    if (metric->aspect == ASPECT_RATING)
+        message_set(&name, "%s %s", which, metric->subject == SUBJECT_NODE ? "node" : "device");
     else
-        figure->judgement = loss < 0 ? JUDGED_BETTER : JUDGED_WORSE;
+        message_set(&name, "%s, %c%s node", metric->name, tolower(*which), which + 1);
+    return name;
 }
 
-const char *host_of_new_seat(const struct run_pair *runs, int seat)
+static void add_slowest(struct comparison *comparison, struct held_figures group)
 {
-    const json_t *ranks = result_at(runs->newer.result, "ranks");
-    return result_text(json_array_get(ranks, runs->newer.digest.seats.items[seat].row), "host");
-}
-
-/* A smaller message takes no longer, so the rate falls at most as the size does. */
-double loss_by_message_size(const struct run_pair *runs, const struct comparison *comparison)
-{
-    double loss = fabs(log(runs->base.digest.link_bytes / runs->newer.digest.link_bytes));
-    return loss > 0 ? loss + log1p(comparison->thresholds.network) : NAN;
-}
-
-static void add_shown(struct comparison *comparison, const char *name, const json_t *base,
-                      const json_t *new_result, const char *path)
-{
-    if (result_at(base, path) && result_at(new_result, path))
-        comparison_add(comparison, name, result_number(base, path), result_number(new_result, path));
-}
-
-static double error_of_sets(const json_t *result)
-{
-    const json_t *list = result_at(result, "hpcg.set_seconds");
-    size_t count = json_array_size(list);
-    double *seconds = memory_allocate(count, sizeof *seconds);
-    for (size_t set = 0; set < count; set++)
-        seconds[set] = json_number_value(json_array_get(list, set));
-    double error = relative_error_of_series(seconds, count);
-    memory_free(seconds);
-    return error;
-}
-
-/* Two standard errors of the change, but never half of the rating. */
-static void add_rating(struct comparison *comparison, const char *name, const struct run_pair *runs,
-                       const char *path, double scale, double base_error, double new_error)
-{
-    if (!result_at(runs->base.result, path) || !result_at(runs->newer.result, path))
-        return;
-    struct compared *figure = comparison_add(comparison, name, scale * result_number(runs->base.result, path),
-                                             result_number(runs->newer.result, path));
-    if (!(figure->base > 0))
-        message_set(remark(&comparison->obstacles), "the base has no figure for %s", path);
-    double spread = fmin(2 * hypot(fmax(base_error, 0), fmax(new_error, 0)), 0.5);
-    comparison_judge(comparison, figure, &(struct measure){.higher_is_better = true}, -log1p(figure->change),
-                     isnan(base_error) && isnan(new_error) ? NAN : -log1p(-spread));
-}
-
-/* Each rank has the same work, so the rating of a job with a drained node is judged per rank. */
-static void add_job_rating(const struct run_pair *runs, struct comparison *comparison)
-{
-    int base_ranks = runs->base.digest.seats.count, new_ranks = runs->newer.digest.seats.count;
-    bool is_scaled = base_ranks != new_ranks && comparison->obstacles.count == 0;
-    struct message name = {"Rating (GFLOP/s)"};
-    if (is_scaled)
-        message_append(&name, ", the base scaled to %d rank%s", new_ranks, plural(new_ranks));
-    add_rating(comparison, name.text, runs, "hpcg.rating_gflops",
-               is_scaled ? (double)new_ranks / base_ranks : 1, error_of_sets(runs->base.result),
-               error_of_sets(runs->newer.result));
-}
-
-/* They stand for the devices where all are of another model. */
-static void add_survey_summary(const struct run_pair *runs, struct comparison *comparison)
-{
-    double base_error = result_number(runs->base.result, "solo.relative_error");
-    double new_error = result_number(runs->newer.result, "solo.relative_error");
-    add_rating(comparison, "Median device (GFLOP/s)", runs, "solo.median_gflops", 1, base_error, new_error);
-    add_rating(comparison, "Slowest device (GFLOP/s)", runs, "solo.least_gflops", 1, base_error, new_error);
-}
-
-static void add_explanations(const json_t *base, const json_t *new_result, struct comparison *comparison)
-{
-    for (size_t i = 0; i < SHOWN_KERNELS; i++) {
-        const json_t *kernel = json_array_get(result_at(base, "hpcg.kernels"), i);
-        struct message name;
-        message_set(&name, "  %.20s (GFLOP/s)", result_text(kernel, "name"));
-        add_shown(comparison, name.text, kernel, json_array_get(result_at(new_result, "hpcg.kernels"), i),
-                  "gflops");
+    const struct held_figure *worst = group.items;
+    struct reference base = {INFINITY, .excused = fmax(worst->explained, 0)};
+    double value = INFINITY;
+    for (int i = 0; i < group.count; i++) {
+        base.value = fmin(base.value, group.items[i].judgement.reference);
+        value = fmin(value, group.items[i].judgement.value);
     }
-    static const char *const shown[][2] = {
-        {"  Iterations per set", "hpcg.iterations"},     {"  Setup (s)", "hpcg.setup_seconds"},
-        {"  Optimization (s)", "hpcg.optimize_seconds"}, {"  Read bandwidth (GB/s)", "hpcg.bandwidth_gbs"},
-        {"  Mean power (W)", "hpcg.mean_watts"},
+    struct policy policy = past_policy(worst->metric->policy, comparison->thresholds);
+    add_judged(comparison, name_of(worst->metric, "Slowest"), worst->metric, judge(&policy, value, base),
+               worst->explained);
+}
+
+static void add_members(struct comparison *comparison, struct held_figures group)
+{
+    const struct held_figure *worst = group.items;
+    const struct metric *metric = worst->metric;
+    if (metric->aspect == ASPECT_RATING)
+        add_median(comparison, name_of(metric, "Median"), group);
+    if (metric->subject == SUBJECT_DEVICE)
+        add_slowest(comparison, group);
+    add_judged(comparison, name_of(metric, "Worst change of a"), metric, worst->judgement, worst->explained)
+        ->is_listed = true;
+    struct held_figures *list = &comparison->regressions;
+    for (int i = 0; i < group.count; i++)
+        if (group.items[i].judgement.outcome == JUDGED_WORSE) {
+            list->items = room_for_one_more(list->items, list->count, sizeof *list->items);
+            list->items[list->count++] = group.items[i];
+        }
+}
+
+static void add_shown(struct comparison *comparison, const char *name, double base, double new_value)
+{
+    if (base >= 0 && new_value >= 0)
+        add_figure(comparison, name, base, new_value);
+}
+
+/* What explains the rating of a run. */
+static void add_explanations(struct comparison *comparison, const struct tables *base,
+                             const struct tables *newer)
+{
+    static const struct {
+        const char *name;
+        const struct schema *schema;
+        const char *key;
+    } shown[] = {
+        {"  Iterations per set", &hpcg_schema, "iterations"},
+        {"  Setup (s)", &hpcg_schema, "setup_seconds"},
+        {"  Optimization (s)", &hpcg_schema, "optimize_seconds"},
+        {"  Read bandwidth (GB/s)", &hpcg_schema, "bandwidth_gbs"},
+        {"  Mean power (W)", &run_facts_schema, "mean_watts"},
     };
-    for (size_t i = 0; i < sizeof shown / sizeof *shown; i++)
-        add_shown(comparison, shown[i][0], base, new_result, shown[i][1]);
-}
-
-static void add_new_findings(const struct run_pair *runs, struct comparison *comparison)
-{
-    const struct digest *digest = &runs->newer.digest;
-    json_t *accused = digest_accused(&runs->base.digest);
-    for (size_t i = 0; i < json_array_size(digest->findings); i++) {
-        const json_t *finding = json_array_get(digest->findings, i);
-        if (strcmp(result_text(finding, "kind"), FINDING_GAP_TO_LIMIT) == 0 ||
-            !finding_is_new(finding, digest, accused))
-            continue;
-        if (comparison->new_finding_count < MAX_NEW_FINDINGS)
-            comparison->new_findings[comparison->new_finding_count++] = finding;
-        if (!comparison->first_new_fault && finding_is_fault(finding))
-            comparison->first_new_fault = finding;
+    struct table old = tables_find(base, &kernel_schema), now = tables_find(newer, &kernel_schema);
+    for (int kernel = 0; kernel < KERNEL_COUNT && kernel < old.count && kernel < now.count; kernel++) {
+        struct message name;
+        message_set(&name, "  %s (GFLOP/s)", kernel_title(kernel));
+        add_shown(comparison, name.text, work_gflops(table_row(&old, kernel)),
+                  work_gflops(table_row(&now, kernel)));
     }
-    json_decref(accused);
-}
-
-static void pair_up(struct run_pair *runs)
-{
-    struct inventory *inventory = &runs->catalog.inventory;
-    struct seats *base = &runs->base.digest.seats, *newer = &runs->newer.digest.seats;
-    digest_of(&runs->catalog, runs->base.result, &runs->base.digest);
-    digest_of(&runs->catalog, runs->newer.result, &runs->newer.digest);
-    inventory_enter(inventory, base);
-    inventory_enter(inventory, newer);
-    runs->lines = inventory_lines(inventory);
-    int *seat_of_line = memory_allocate(inventory->device_count, sizeof *seat_of_line);
-    for (int seat = 0; seat < base->count; seat++)
-        seat_of_line[runs->lines[base->items[seat].device]] = seat + 1;
-    runs->partners = memory_allocate(newer->count, sizeof *runs->partners);
-    for (int seat = 0; seat < newer->count; seat++) {
-        runs->partners[seat] = seat_of_line[runs->lines[newer->items[seat].device]] - 1;
-        runs->partner_count += runs->partners[seat] != NONE;
+    for (size_t i = 0; i < sizeof shown / sizeof *shown; i++) {
+        const struct column *column = column_of(shown[i].schema, shown[i].key);
+        old = tables_find(base, shown[i].schema);
+        now = tables_find(newer, shown[i].schema);
+        if (old.count > 0 && now.count > 0)
+            add_shown(comparison, shown[i].name, cell_number(column, old.rows),
+                      cell_number(column, now.rows));
     }
-    memory_free(seat_of_line);
 }
 
-static bool has_judgement(const struct comparison *comparison, enum judged least)
+/* A bit for each of the two results that has the metric. */
+static unsigned results_with(const struct past *past, int metric)
+{
+    unsigned results = 0;
+    for (int i = 0; i < past->trends[metric].count; i++)
+        for (int point = 0; point < past->trends[metric].series[i].count; point++)
+            results |= 1U << past->trends[metric].series[i].points[point].result;
+    return results;
+}
+
+/* A table that only one run has gets one remark, and so has the noise. */
+static void remark_left_out(struct comparison *comparison, const struct metric *metric)
+{
+    enum { BOTH = 3 };
+    const struct past *past = comparison->past;
+    unsigned with_name = 0, with_table = 0;
+    for (int index = 0; index < past->trend_count; index++) {
+        const struct metric *other = &past->catalog.metrics[index];
+        if (other->name == metric->name)
+            with_name |= results_with(past, index);
+        if (other->aspect == metric->aspect && other->table == metric->table)
+            with_table |= results_with(past, index);
+    }
+    const char *table = metric->table ? metric->table : metric->name, *class = metric->name + strlen(table);
+    bool names_class = *class && with_table == BOTH;
+    if (with_name && metric->aspect != ASPECT_RATING)
+        remark(&comparison->differences, "%s: not compared, since %s%s%s%s",
+               metric->aspect == ASPECT_NOISE && with_table != BOTH ? "Noise" : table,
+               with_name == BOTH ? "the runs took other sizes, ranks or methods" : "only one run has it",
+               names_class ? " (" : "", names_class ? class + 2 : "", names_class ? ")" : "");
+}
+
+/* Those without a reference come last. */
+static int by_falling_loss(const void *left, const void *right)
+{
+    const struct held_figure *a = left, *b = right;
+    if (a->results != b->results)
+        return b->results - a->results;
+    return a->loss != b->loss ? (a->loss < b->loss) - (a->loss > b->loss) : a->sample->slot - b->sample->slot;
+}
+
+static void add_figures(struct comparison *comparison, struct held_figures held, const struct tables *base,
+                        const struct tables *newer)
+{
+    const struct past *past = comparison->past;
+    for (int index = 0, first = 0; index < past->trend_count; index++) {
+        const struct metric *metric = &past->catalog.metrics[index];
+        struct held_figures group = {0};
+        if (first < held.count && held.items[first].metric == metric) {
+            group = held_figures_of_metric(held, first);
+            first += group.count;
+            qsort(group.items, group.count, sizeof *group.items, by_falling_loss);
+            group.count = held_figures_with_reference(group);
+        }
+        if (group.count == 0)
+            remark_left_out(comparison, metric);
+        else if (metric->subject == SUBJECT_NODE || metric->subject == SUBJECT_DEVICE)
+            add_members(comparison, group);
+        else
+            add_class(comparison, group);
+        if (metric->subject == SUBJECT_JOB && metric->aspect == ASPECT_RATING)
+            add_explanations(comparison, base, newer);
+    }
+}
+
+static void find_new_findings(struct comparison *comparison)
+{
+    const struct digest *newer = comparison->newer;
+    comparison->is_new = findings_are_new(newer, comparison->base);
+    for (int i = newer->finding_count - 1; i >= 0; i--) {
+        comparison->is_new[i] &= strcmp(newer->findings[i].kind, FINDING_GAP_TO_LIMIT) != 0;
+        if (comparison->is_new[i] && newer->findings[i].severity == SEVERITY_FAULT)
+            comparison->first_new_fault = &newer->findings[i];
+    }
+}
+
+static bool has_outcome(const struct comparison *comparison, enum judged least)
 {
     for (int i = 0; i < comparison->count; i++)
-        if (comparison->figures[i].judgement >= least)
+        if (comparison->figures[i].outcome >= least)
             return true;
     return false;
 }
@@ -176,39 +277,45 @@ static bool has_judgement(const struct comparison *comparison, enum judged least
 static void conclude(struct comparison *comparison)
 {
     if (comparison->obstacles.count == 0 && !comparison->first_new_fault &&
-        !has_judgement(comparison, JUDGED_SAME))
-        message_set(remark(&comparison->obstacles), "they have no measurement in common");
+        !has_outcome(comparison, JUDGED_SAME))
+        remark(&comparison->obstacles, "they have no measurement in common");
     if (comparison->obstacles.count > 0) {
         comparison->verdict = COMPARISON_NOT_COMPARABLE;
-        comparison->fallen_count = 0;
+        comparison->regressions.count = 0;
         for (int i = 0; i < comparison->count; i++)
-            comparison->figures[i].judgement = NOT_JUDGED;
-    } else if (comparison->first_new_fault || has_judgement(comparison, JUDGED_WORSE)) {
+            comparison->figures[i].outcome = NOT_JUDGED;
+    } else if (comparison->first_new_fault || comparison->regressions.count > 0 ||
+               has_outcome(comparison, JUDGED_WORSE)) {
         comparison->verdict = COMPARISON_REGRESSION;
     }
-    if (memchr(comparison->failures, true, sizeof comparison->failures))
+    if (comparison->newer->failures)
         comparison->verdict = COMPARISON_REGRESSION;
 }
 
-void compare_results(const json_t *base, const json_t *new_result, struct thresholds thresholds,
-                     struct comparison *comparison)
+struct comparison comparison_of(const struct tables *base, const struct tables *newer,
+                                struct thresholds thresholds)
 {
-    memset(comparison, 0, sizeof *comparison);
-    comparison->thresholds = thresholds;
-    struct run_pair runs = {.base.result = base, .newer.result = new_result};
-    pair_up(&runs);
-    memcpy(comparison->failures, runs.newer.digest.failures, sizeof comparison->failures);
-    compare_conditions(&runs, comparison);
-    add_job_rating(&runs, comparison);
-    add_explanations(base, new_result, comparison);
-    if (!compare_members(&runs, comparison))
-        add_survey_summary(&runs, comparison);
-    compare_network(&runs, comparison);
-    add_new_findings(&runs, comparison);
-    conclude(comparison);
-    memory_free(runs.partners);
-    memory_free(runs.lines);
-    digest_free(&runs.base.digest);
-    digest_free(&runs.newer.digest);
-    catalog_free(&runs.catalog);
+    struct past *past = memory_allocate(1, sizeof *past);
+    past->catalog.is_pair = true;
+    past_add(past, base, "");
+    past_add(past, newer, "");
+    struct comparison comparison = {past, &past->results[0].digest, &past->results[1].digest,
+                                    .thresholds = thresholds};
+    struct held_figures held = baseline_judge_pair(past, thresholds);
+    comparison_note_conditions(&comparison);
+    add_figures(&comparison, held, base, newer);
+    memory_free(held.items);
+    find_new_findings(&comparison);
+    conclude(&comparison);
+    return comparison;
+}
+
+void comparison_free(struct comparison *comparison)
+{
+    past_free(comparison->past);
+    memory_free(comparison->figures);
+    memory_free(comparison->regressions.items);
+    memory_free(comparison->is_new);
+    names_free(&comparison->obstacles);
+    names_free(&comparison->differences);
 }

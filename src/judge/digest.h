@@ -1,45 +1,115 @@
-/* What one result says about the machine, its nodes and its devices, small enough to keep for a year. */
+/* What one result, stored or live, says of the machine, its nodes and its devices: its figures, settings,
+   failures and findings. It is small enough to keep for a year. */
 #pragma once
 
 #include "judge/identity.h"
+#include "judge/judge.h"
 
 #include "base/message.h"
+#include "results/network.h"
 
 #include <stdint.h>
 
-/* Short network measurements differ far more between runs than their own errors show. */
-#define DEFAULT_RATING_THRESHOLD 0.05
-#define DEFAULT_NETWORK_THRESHOLD 0.25
+enum aspect { ASPECT_RATING, ASPECT_LINKS, ASPECT_NOISE, ASPECT_GPU_LINKS /* only for a check's baseline */ };
 
-/* With the network's threshold of 25%, the time lost to noise may grow by half a point, or by one on a node.
- */
-#define MACHINE_NOISE_OFFSET_PERCENT 2
-#define NODE_NOISE_OFFSET_PERCENT 4
-
-struct thresholds {
-    double rating, network; /* as shares */
-};
-
-enum scope { SCOPE_MACHINE, SCOPE_NODE, SCOPE_DEVICE };
-enum aspect { ASPECT_RATING, ASPECT_LINKS, ASPECT_NOISE };
-
-/* A figure, and the settings under which its values can be held against each other. */
-struct measure {
+/* A kind of figure, with the conditions under which its values can be held against each other. Its members
+   are devices, nodes or links or, for the job, the rows of one class of a table. */
+struct metric {
     const char *name, *unit, *conditions;
-    enum scope scope;
+    enum subject subject;
     enum aspect aspect;
-    bool higher_is_better;
-    bool is_per_rank; /* of the whole job, divided by its ranks */
-    int ranks;        /* if not 0, it holds only for jobs of about this size */
-    double offset;    /* added before ratios are taken, so that a tiny figure may double */
+    enum policy_name policy;
+    const char *table;   /* of a network table's class: how its name starts, as in "Link rate, host" */
+    int buffers;         /* of a link's rate: their kind, plus 1; else 0 */
+    int ranks;           /* if not 0, it holds only for jobs of about this size */
+    bool is_per_rank;    /* a figure of the whole job, divided by its ranks */
+    bool is_of_one_node; /* a single figure of jobs that took one node */
+    bool is_brief;       /* a row is timed so briefly that one stall can make its figure */
 };
 
-/* The logarithm of a value, with the sign that makes more better. */
-double merit_of(const struct measure *measure, double value);
-double value_of_merit(const struct measure *measure, double merit);
+struct sample {
+    int metric;
+    int slot;    /* of the device or the link's sender, or the first on the node or in the job */
+    int row;     /* the slot of the link's receiver, or the row among the catalog's; or NONE */
+    float error; /* the standard error, as a share; NaN if unknown */
+    double value;
+};
 
-/* The loss of merit that the threshold allows. */
-double allowed_loss(const struct measure *measure, struct thresholds thresholds);
+/* What the digests of several results share. It starts as {0}. */
+struct catalog {
+    /* Two results that a user sets side by side have their single links drawn too. Their plans and the sizes
+     * of their messages are no conditions, since the comparison itself tells where they differ. */
+    bool is_pair;
+    struct inventory inventory;
+    struct names metric_keys, texts;
+    struct names rows;      /* each in words, and after a line break all that tells it from others */
+    struct metric *metrics; /* one for each key */
+};
+
+enum result_kind { RESULT_RUN, RESULT_SOLO, RESULT_NET, RESULT_CHECK, RESULT_KINDS };
+
+/* The first are those of the whole job. */
+enum failure {
+    FAILURE_CUT_SHORT,
+    FAILURE_INVALID,
+    FAILURE_CORRUPTION,
+    FAILURE_DEVICE,
+    FAILURE_NODE,
+    FAILURE_UNTESTED_NODE,
+    FAILURE_KINDS
+};
+
+/* What a result was made with. */
+struct setting {
+    const char *name;
+    const struct schema *schema;
+    const char *key;
+    enum {
+        SETTING_CONDITION, /* results that differ in it are not comparable */
+        SETTING_OF_RANKS,  /* follows from their number */
+        SETTING_CAUSE,     /* may explain a change */
+        SETTING_DETAIL,
+    } role;
+};
+
+enum { SETTING_COUNT = 18 };
+extern const struct setting settings[SETTING_COUNT];
+
+/* Whom a finding accuses: the job, one or two hosts, or the devices in one or two slots. */
+struct accusation {
+    enum subject subject;
+    int one, other; /* NONE, or less for a rank that has no slot */
+};
+
+struct past_finding {
+    const char *kind, *text;
+    enum severity severity;
+    double factor;
+    struct names hosts;
+    int accusation_count;
+    struct accusation *accusations;
+};
+
+/* The catalog owns its texts. */
+struct digest {
+    enum result_kind kind;
+    const char *date;
+    const char *settings[SETTING_COUNT]; /* empty where it lacks one */
+    struct slots slots;
+    int node_count;
+    int *nodes;                                  /* the first slot of each */
+    double message_bytes[BUFFER_GPU_STAGED + 1]; /* by which links were rated, or 0 */
+    int sample_count;
+    struct sample *samples;
+    unsigned failures;      /* a bit for each */
+    uint8_t *slot_failures; /* the same of a slot's device or node */
+    int finding_count;
+    struct past_finding *findings;
+};
+
+struct digest digest_of(struct catalog *catalog, const struct tables *tables);
+void digest_free(struct digest *digest);
+void catalog_free(struct catalog *catalog);
 
 /* A job that lacks a quarter of the ranks still counts as the same. */
 static inline bool is_about_as_many(int ranks, int other)
@@ -47,60 +117,5 @@ static inline bool is_about_as_many(int ranks, int other)
     return 4.0 * ranks >= 3.0 * other && 4.0 * other >= 3.0 * ranks;
 }
 
-/* What the digests of several results share. It starts as {0}. */
-struct catalog {
-    struct inventory inventory;
-    struct names measure_keys, texts;
-    struct measure *measures; /* one for each key */
-};
-
-struct reading {
-    int measure;
-    int seat; /* of the device, or one on the node; NONE for the machine */
-    double value;
-};
-
-enum result_kind { RESULT_RUN, RESULT_SOLO, RESULT_NET, RESULT_CHECK, RESULT_KINDS };
-
-enum failure {
-    FAILURE_CUT_SHORT,
-    FAILURE_INVALID,
-    FAILURE_DEVICE,
-    FAILURE_NODE,
-    FAILURE_UNTESTED_NODE,
-    FAILURE_CORRUPTION,
-    FAILURE_KINDS
-};
-
-/* A link's rate depends on the size of its messages, unless they are this large. */
-enum { LARGE_LINK_BYTES = 1 << 20 };
-
-struct digest {
-    enum result_kind kind;
-    json_t *provenance, *plan, *findings;
-    const char *transport; /* of an HPCG run's halos and sums, or NULL; the catalog owns it */
-    struct seats seats;
-    int node_count;
-    double link_bytes; /* the message by which links were rated, but at most LARGE_LINK_BYTES */
-    int reading_count;
-    struct reading *readings;
-    bool failures[FAILURE_KINDS];
-    uint8_t *seat_failures; /* a bit for each failure of a seat's device or node */
-};
-
-void digest_of(struct catalog *catalog, const json_t *result, struct digest *digest);
-
-/* Parses only what a digest holds. For json_decref; NULL with the reason. Several threads may call it. */
-json_t *result_read_for_digest(const char *path, struct message *why);
-
-enum { DAY_LENGTH = 10 }; /* of a date, without its time */
-
-const char *digest_date(const struct digest *digest);
-const char *digest_host(const struct catalog *catalog, const struct digest *digest, int seat);
-
-/* The line (see inventory_lines) or the host that a reading is of; 0 for the machine. */
-int reading_subject(const struct catalog *catalog, const struct digest *digest, const struct reading *reading,
-                    const int *lines);
-
-void digest_free(struct digest *digest);
-void catalog_free(struct catalog *catalog);
+/* A step of digest_of: it adds the samples. */
+void digest_draw_figures(struct catalog *catalog, const struct tables *tables, struct digest *digest);

@@ -3,188 +3,86 @@
 #include "judge/history.h"
 
 #include "judge/changes.h"
+#include "judge/recency.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 /* How many of a member's first values set its level, and how many beside a change set the machine's. */
-enum { LEVEL_VALUES = 10, NEARBY_VALUES = 9 };
+enum { LEVEL_VALUES = 10, NEARBY_VALUES = 9, DAY_SECONDS = 24 * 3600 };
 
-static const struct seat *seat_at(const struct past *past, const struct observation *point)
-{
-    return &past->results[point->result].digest.seats.items[point->seat];
-}
-
-/* The points of a trend's series, result by result. */
+/* A trend, result by result. */
 struct columns {
-    int *begins; /* for each result and one more */
+    const struct past *past;
+    const struct trend *trend;
+    const struct policy *scale;
+    int count;
+    struct column_of_result {
+        int result;
+        struct cell *begin, *end;
+        double common, error; /* how far the members as a whole have moved, in scores; its standard error */
+        bool is_whole;        /* it covers enough of the machine to tell that */
+    } * items;
     struct cell {
-        int series, index;
+        const struct observation *point;
+        int series;
+        double score, move; /* the second since its last value, or NaN */
     } * cells;
+    double scatter; /* of a member about the machine; 0 if unknown */
+    double *scratch, *errors;
 };
 
-static struct columns columns_of(const struct past *past, const struct trend *trend)
+static struct columns columns_of(const struct past *past, const struct trend *trend,
+                                 const struct metric *metric)
 {
-    struct columns columns = {.begins = memory_allocate(past->count + 2, sizeof(int))};
+    struct columns columns = {past, trend, &policies[metric->policy],
+                              .scratch = memory_allocate(trend->count + past->count, sizeof(double)),
+                              .errors = memory_allocate(trend->count, sizeof(double))};
+    int *ends = memory_allocate(past->count + 2, sizeof *ends);
     for (const struct series *series = trend->series; series < trend->series + trend->count; series++)
         for (int i = 0; i < series->count; i++)
-            columns.begins[series->points[i].result + 2]++;
+            ends[series->points[i].result + 2]++;
     for (int result = 0; result < past->count; result++)
-        columns.begins[result + 2] += columns.begins[result + 1];
-    columns.cells = memory_allocate(columns.begins[past->count + 1], sizeof *columns.cells);
-    for (int series = 0; series < trend->count; series++)
-        for (int i = 0; i < trend->series[series].count; i++)
-            columns.cells[columns.begins[trend->series[series].points[i].result + 1]++] =
-                (struct cell){series, i};
+        ends[result + 2] += ends[result + 1];
+    columns.cells = memory_allocate(ends[past->count + 1], sizeof *columns.cells);
+    for (int series = 0; series < trend->count; series++) {
+        double earlier = NAN;
+        for (int i = 0; i < trend->series[series].count; i++) {
+            const struct observation *point = &trend->series[series].points[i];
+            double score = score_of(columns.scale, point->value);
+            columns.cells[ends[point->result + 1]++] = (struct cell){point, series, score, score - earlier};
+            earlier = score;
+        }
+    }
+    columns.items = memory_allocate(past->count, sizeof *columns.items);
+    for (int result = 0; result < past->count; result++)
+        if (ends[result + 1] > ends[result])
+            columns.items[columns.count++] = (struct column_of_result){
+                result, columns.cells + ends[result], columns.cells + ends[result + 1], .error = NAN};
+    memory_free(ends);
     return columns;
 }
 
 static void columns_free(struct columns *columns)
 {
-    memory_free(columns->begins);
+    memory_free(columns->items);
     memory_free(columns->cells);
-}
-
-static const struct observation *point_of(const struct trend *trend, struct cell cell)
-{
-    return &trend->series[cell.series].points[cell.index];
-}
-
-static struct member member_of(const struct past *past, const struct measure *measure,
-                               const struct series *series, double *scratch)
-{
-    const struct inventory *inventory = &past->catalog.inventory;
-    const struct observation *last = &series->points[series->count - 1];
-    for (int i = 0; i < series->count; i++)
-        scratch[i] = series->points[i].value;
-    return (struct member){series, inventory->hosts.texts[seat_at(past, last)->host],
-                           measure->scope == SCOPE_DEVICE ? inventory->names.texts[seat_at(past, last)->label]
-                                                          : NULL,
-                           median_of(scratch, series->count), last->value};
-}
-
-static int by_falling_loss(const void *left, const void *right, void *measure)
-{
-    const struct member *a = left, *b = right;
-    double more = merit_of(measure, a->usual) - merit_of(measure, a->latest) -
-                  (merit_of(measure, b->usual) - merit_of(measure, b->latest));
-    return more != 0 ? (more < 0) - (more > 0) : (a->series > b->series) - (a->series < b->series);
-}
-
-static void fill_chart(const struct past *past, const struct trend *trend, const struct columns *columns,
-                       struct chart *chart)
-{
-    double *scratch = memory_allocate(trend->count + past->count, sizeof *scratch);
-    for (int result = 0; result < past->count; result++) {
-        int count = columns->begins[result + 1] - columns->begins[result];
-        for (int i = 0; i < count; i++)
-            scratch[i] = point_of(trend, columns->cells[columns->begins[result] + i])->value;
-        if (count == 0)
-            continue;
-        chart->results = room_for_one_more(chart->results, chart->count, sizeof *chart->results);
-        chart->values = room_for_one_more(chart->values, chart->count, sizeof *chart->values);
-        chart->results[chart->count] = result;
-        chart->values[chart->count++] = median_of(scratch, count);
-        int scale = chart->measure.is_per_rank ? past->results[result].digest.seats.count : 1;
-        chart->is_scaled |= chart->count > 1 && scale != chart->scale;
-        chart->scale = scale;
-    }
-    chart->usual = median_of(chart->values, chart->count);
-    chart->member_count = chart->measure.scope == SCOPE_MACHINE ? 0 : trend->count;
-    chart->members = memory_allocate(chart->member_count, sizeof *chart->members);
-    for (int i = 0; i < chart->member_count; i++)
-        chart->members[i] = member_of(past, &chart->measure, &trend->series[i], scratch);
-    qsort_r(chart->members, chart->member_count, sizeof *chart->members, by_falling_loss, &chart->measure);
-    memory_free(scratch);
-}
-
-static struct trend mean_by_node(const struct past *past, const struct trend *devices,
-                                 const struct columns *columns)
-{
-    struct trend nodes = {0};
-    int *counts = memory_allocate(past->catalog.inventory.hosts.count, sizeof *counts);
-    for (const struct cell *cell = columns->cells; cell < columns->cells + columns->begins[past->count];
-         cell++) {
-        const struct observation *point = point_of(devices, *cell);
-        int host = seat_at(past, point)->host;
-        struct observation *mean = trend_add_point(&nodes, host, *point);
-        counts[host] = mean->seat == point->seat ? 1 : counts[host] + 1;
-        mean->value += (point->value - mean->value) / counts[host];
-    }
-    memory_free(counts);
-    return nodes;
-}
-
-static struct chart *add_chart(struct history *history, struct measure measure)
-{
-    struct chart *chart = &history->charts[history->chart_count++];
-    chart->measure = measure;
-    return chart;
-}
-
-static void add_charts(struct history *history, const struct measure *measure, const struct trend *trend)
-{
-    const struct past *past = history->past;
-    struct columns columns = columns_of(past, trend);
-    fill_chart(past, trend, &columns, add_chart(history, *measure));
-    struct trend nodes =
-        measure->scope == SCOPE_DEVICE ? mean_by_node(past, trend, &columns) : (struct trend){0};
-    columns_free(&columns);
-    if (nodes.count < 2 || nodes.count >= trend->count) {
-        trend_free(&nodes);
-        return;
-    }
-    struct chart *chart = add_chart(history, *measure);
-    chart->measure.name = "Mean of a node's devices";
-    chart->measure.scope = SCOPE_NODE;
-    chart->node_means = nodes;
-    columns = columns_of(past, &nodes);
-    fill_chart(past, &nodes, &columns, chart);
-    columns_free(&columns);
-}
-
-static void make_charts(struct history *history)
-{
-    const struct past *past = history->past;
-    history->charts = memory_allocate(2 * past->trend_count, sizeof *history->charts);
-    for (enum aspect aspect = ASPECT_RATING; aspect <= ASPECT_NOISE; aspect++)
-        for (int i = 0; i < past->trend_count; i++)
-            if (past->catalog.measures[i].aspect == aspect && past->trends[i].count > 0)
-                add_charts(history, &past->catalog.measures[i], &past->trends[i]);
-}
-
-/* A chart's members beside each other. All figures are merits. */
-struct crowd {
-    const struct chart *chart;
-    struct trend trend; /* the members' series, in their order */
-    struct columns columns;
-    double *scratch;
-    double scatter; /* of a member about the machine; 0 if unknown */
-    double *common; /* for each result, how far the machine as a whole has moved */
-    bool *is_whole; /* for each result, whether it covers enough of the machine to tell that */
-};
-
-static double merit_at(const struct crowd *crowd, struct cell cell)
-{
-    return merit_of(&crowd->chart->measure, point_of(&crowd->trend, cell)->value);
+    memory_free(columns->scratch);
+    memory_free(columns->errors);
 }
 
 /* From each member's move since its last value. That needs no more than two results. */
-static double pooled_scatter(const struct crowd *crowd)
+static double pooled_scatter(const struct columns *columns)
 {
-    double *scatters = memory_allocate(crowd->chart->count, sizeof *scatters);
+    double *scatters = memory_allocate(columns->count, sizeof *scatters);
     int known = 0;
-    for (const int *result = crowd->chart->results; result < crowd->chart->results + crowd->chart->count;
-         result++) {
+    for (int i = 0; i < columns->count; i++) {
         int count = 0;
-        for (int i = crowd->columns.begins[*result]; i < crowd->columns.begins[*result + 1]; i++) {
-            struct cell cell = crowd->columns.cells[i];
-            if (cell.index > 0)
-                crowd->scratch[count++] =
-                    merit_at(crowd, cell) - merit_at(crowd, (struct cell){cell.series, cell.index - 1});
-        }
-        if (count >= CROWD)
-            scatters[known++] = scatter_of_crowd(crowd->scratch, count) / M_SQRT2;
+        for (const struct cell *cell = columns->items[i].begin; cell < columns->items[i].end; cell++)
+            if (!isnan(cell->move))
+                columns->scratch[count++] = cell->move;
+        if (count >= ENOUGH_PEERS)
+            scatters[known++] = scatter_of_peers(columns->scratch, count) / M_SQRT2;
     }
     double scatter = median_of(scatters, known);
     memory_free(scatters);
@@ -204,230 +102,419 @@ static double common_move(double *moves, int count, double band)
     return (moves[(low + high) / 2] + moves[(low + high + 1) / 2]) / 2;
 }
 
-/* Each member counts by its move from its own first values, so it does not matter which of them are drained.
- */
-static void find_common(struct crowd *crowd, double allowed)
+/* One node of several is never the machine, however many devices it has. */
+static bool covers_the_machine(const struct columns *columns, const struct column_of_result *column)
+{
+    const struct past *past = columns->past;
+    long count = column->end - column->begin;
+    return count >= ENOUGH_PEERS && 2 * count >= columns->trend->count &&
+           (past->results[column->result].digest.node_count > 1 || past->catalog.inventory.host_count == 1);
+}
+
+/* Each member counts by its move from its own first values. So it does not matter which nodes are drained, or
+   at which size a curve ran out of time. */
+static void find_common(struct columns *columns, bool is_of_job, double allowed)
 {
     struct level {
-        double merit;
+        double score;
         int values;
-    } *levels = memory_allocate(crowd->trend.count, sizeof *levels);
-    double band = fmax(5 * crowd->scatter, allowed / 2), common = 0;
-    for (const int *result = crowd->chart->results; result < crowd->chart->results + crowd->chart->count;
-         result++) {
-        const struct cell *begin = crowd->columns.cells + crowd->columns.begins[*result];
-        const struct cell *end = crowd->columns.cells + crowd->columns.begins[*result + 1];
+    } *levels = memory_allocate(columns->trend->count, sizeof *levels);
+    double band = fmax(5 * columns->scatter, allowed / 2), common = 0;
+    for (struct column_of_result *column = columns->items; column < columns->items + columns->count;
+         column++) {
         int count = 0;
-        for (const struct cell *cell = begin; cell < end; cell++)
-            if (levels[cell->series].values > 0)
-                crowd->scratch[count++] = merit_at(crowd, *cell) - levels[cell->series].merit;
-        crowd->is_whole[*result] = end - begin >= CROWD && 2 * (end - begin) >= crowd->trend.count;
-        if (crowd->is_whole[*result] && count >= CROWD)
-            common = common_move(crowd->scratch, count, band);
-        crowd->common[*result] = common;
-        for (const struct cell *cell = begin; cell < end; cell++) {
+        for (const struct cell *cell = column->begin; cell < column->end; cell++) {
+            if (is_of_job && !isnan(cell->move))
+                columns->errors[count] = error_of_change(past_sample(columns->past, cell->point - 1)->error,
+                                                         past_sample(columns->past, cell->point)->error);
+            if (!isnan(cell->move))
+                columns->scratch[count++] = cell->score - levels[cell->series].score;
+        }
+        column->is_whole = is_of_job || covers_the_machine(columns, column);
+        if (is_of_job && count > 0) {
+            struct class_change change = class_change_of(columns->scratch, columns->errors, count);
+            common = change.change;
+            column->error = change.error;
+        } else if (column->is_whole && count >= ENOUGH_PEERS) {
+            common = common_move(columns->scratch, count, band);
+        }
+        column->common = common;
+        for (const struct cell *cell = column->begin; cell < column->end; cell++) {
             struct level *level = &levels[cell->series];
-            double move = merit_at(crowd, *cell) - common - level->merit;
+            double move = cell->score - common - level->score;
             if (level->values == 0 || (level->values < LEVEL_VALUES && fabs(move) <= band))
-                level->merit += move / ++level->values;
+                level->score += move / ++level->values;
         }
     }
     memory_free(levels);
 }
 
-/* A series as it is judged, and what must be added to that to give the merits of its points. */
+static double median_between(const struct observation *begin, const struct observation *end, double *scratch)
+{
+    for (const struct observation *point = begin; point < end; point++)
+        scratch[point - begin] = point->value;
+    return median_of(scratch, (int)(end - begin));
+}
+
+static struct member member_of(struct series series, double *scratch)
+{
+    return (struct member){series,
+                           .usual = median_between(series.points, series.points + series.count, scratch),
+                           .first_loss = NONE, .outcome = series.count > 1 ? JUDGED_SAME : NOT_JUDGED};
+}
+
+/* A class of rows starts at the geometric mean of its first ones. */
+static void fill_chart(struct chart *chart, const struct columns *columns)
+{
+    const struct trend *trend = columns->trend;
+    bool is_of_job = chart->metric.subject == SUBJECT_JOB;
+    double start = 0;
+    for (const struct cell *cell = columns->items->begin; cell < columns->items->end; cell++)
+        start += cell->score / (double)(columns->items->end - columns->items->begin);
+    struct series whole = {columns->count, memory_allocate(columns->count, sizeof *whole.points)};
+    for (int i = 0; i < columns->count; i++) {
+        const struct column_of_result *column = &columns->items[i];
+        for (const struct cell *cell = column->begin; cell < column->end; cell++)
+            columns->scratch[cell - column->begin] = cell->point->value;
+        whole.points[i] = *column->begin->point;
+        whole.points[i].value = is_of_job && trend->count > 1
+                                    ? value_of_score(columns->scale, start + column->common)
+                                    : median_of(columns->scratch, (int)(column->end - column->begin));
+        int scale = chart->metric.is_per_rank ? columns->past->results[column->result].digest.slots.count : 1;
+        chart->is_scaled |= i > 0 && scale != chart->scale;
+        chart->scale = scale;
+    }
+    chart->machine = member_of(whole, columns->scratch);
+    chart->member_count = is_of_job ? 0 : trend->count;
+    chart->members = memory_allocate(chart->member_count, sizeof *chart->members);
+    for (int i = 0; i < chart->member_count; i++) {
+        const struct slot *slot =
+            past_slot(columns->past, &trend->series[i].points[trend->series[i].count - 1]);
+        chart->members[i] = member_of(trend->series[i], columns->scratch);
+        chart->members[i].host = slot->host_name;
+        chart->members[i].device = chart->metric.subject == SUBJECT_DEVICE ? slot->label : NULL;
+    }
+}
+
+/* A series as it is fitted, and what must be added to that to give the scores of its points. */
 struct trial {
-    int chart, member;
-    int count;
-    const struct observation *points;
-    double *judged, *offsets;
+    struct chart *chart;
+    struct member *member;
+    struct series series;
+    double *fitted, *offsets;
+    double error; /* of its last change, by the measurements themselves */
+    struct policy policy;
     struct sensitivity sensitivity;
 };
 
-static double offset_between(const struct trial *trial, int begin, int end)
+static double level_between(const struct trial *trial, double fitted, int begin, int end)
 {
-    return median_of(trial->offsets + begin, end - begin);
+    return value_of_score(&policies[trial->chart->metric.policy],
+                          fitted + median_of(trial->offsets + begin, end - begin));
 }
 
-/* A change counts only if the figure itself shows it, and not just because the others moved. */
-static void add_shift(const struct history *history, const struct trial *trial, const struct change *change,
-                      struct shifts *shifts)
+/* The machine's own newest result may be one of a few nodes. */
+static bool has_recent_value(const struct history *history, const struct chart *chart,
+                             const struct member *member)
 {
+    const struct observation *last = &member->series.points[member->series.count - 1];
+    return is_recent(history->recency, last->result,
+                     member == &chart->machine ? NONE : past_slot(history->past, last)->host);
+}
+
+/* The judge has the last word, on the figure itself: it must not count just because the others moved. Two
+   values show no scatter, so their own errors stand in for it. */
+static void judge_change(struct history *history, const struct trial *trial, const struct change *change)
+{
+    const struct observation *points = trial->series.points;
+    const struct metric *metric = &trial->chart->metric;
     int early = (int)fmax(change->since, change->first - NEARBY_VALUES);
-    int begin = change->is_drift ? (int)fmax(change->first, change->last + 1 - NEARBY_VALUES) : change->last;
-    double before = change->before + offset_between(trial, early, change->first);
-    double after =
-        change->after + offset_between(trial, begin, (int)fmin(change->until, begin + NEARBY_VALUES));
-    if (!((after - before) * copysign(1, change->after - change->before) > trial->sensitivity.allowed_loss))
+    int late = change->is_drift ? (int)fmax(change->first, change->last + 1 - NEARBY_VALUES) : change->last;
+    double before = level_between(trial, change->before, early, change->first);
+    double after = level_between(trial, change->after, late, (int)fmin(change->until, late + NEARBY_VALUES));
+    double excused = fmax(trial->series.count == 2 ? excuse_for_error(trial->error) : 0,
+                          past_excuse_for_size(history->past, metric, points[change->first - 1].result,
+                                               points[change->until - 1].result));
+    enum judged outcome =
+        judge(&trial->policy, after, (struct reference){before, .excused = excused}).outcome;
+    if (outcome != (change->after < change->before ? JUDGED_WORSE : JUDGED_BETTER))
         return;
-    const struct chart *chart = &history->charts[trial->chart];
-    const struct observation *points = trial->points, *newest = &points[trial->count - 1];
-    shifts->items = room_for_one_more(shifts->items, shifts->count, sizeof *shifts->items);
-    shifts->items[shifts->count++] =
-        (struct shift){.chart = trial->chart,
-                       .member = trial->member,
-                       .is_drift = change->is_drift,
-                       .is_worse = after < before,
-                       .lasts = change->ended == NONE && history->is_newest[newest->result],
-                       .prior = points[change->first - 1],
-                       .first = points[change->first],
-                       .last = points[change->last],
-                       .newest = *newest,
-                       .ended = change->ended == NONE ? NONE : points[change->ended].result,
-                       .before = chart->scale * value_of_merit(&chart->measure, before),
-                       .after = chart->scale * value_of_merit(&chart->measure, after),
-                       .loss = before - after};
+    const struct policy *scale = &policies[metric->policy];
+    history->shifts = room_for_one_more(history->shifts, history->shift_count, sizeof *history->shifts);
+    history->shifts[history->shift_count++] = (struct shift){
+        trial->chart,
+        trial->member,
+        change->is_drift,
+        outcome == JUDGED_WORSE,
+        .lasts = change->ended == NONE && has_recent_value(history, trial->chart, trial->member),
+        .prior = points[change->first - 1],
+        .first = points[change->first],
+        .last = points[change->last],
+        .ended = change->ended == NONE ? NONE : points[change->ended].result,
+        .before = trial->chart->scale * before,
+        .after = trial->chart->scale * after,
+        .loss = (score_of(scale, before) - score_of(scale, after)) / log(scale->factor)};
+    struct member *member = trial->member;
+    if (outcome == JUDGED_WORSE && member->first_loss == NONE)
+        member->first_loss = points[change->first].result;
+    if (change->ended == NONE && outcome > member->outcome)
+        member->outcome = outcome;
 }
 
-static void try_series(const struct history *history, const struct trial *trial, struct shifts *shifts)
+static void fit(struct history *history, const struct trial *trial)
 {
-    struct change *changes = memory_allocate(trial->count, sizeof *changes);
-    int count = changes_find(trial->judged, trial->count, trial->sensitivity, changes);
+    struct change *changes = memory_allocate(trial->series.count, sizeof *changes);
+    int count = changes_find(trial->fitted, trial->series.count, trial->sensitivity, changes);
     for (int i = 0; i < count; i++)
-        add_shift(history, trial, &changes[i], shifts);
+        judge_change(history, trial, &changes[i]);
     memory_free(changes);
 }
 
-/* A figure of the machine's own is judged as it is, and one of its members by their common move. */
-static void try_machine(const struct history *history, const struct crowd *crowd, struct trial trial,
-                        struct shifts *shifts)
+/* The machine is fitted by its members' common move. */
+static void fit_machine(struct history *history, const struct columns *columns, struct trial trial)
 {
-    const struct chart *chart = &history->charts[trial.chart];
-    struct observation *points = memory_allocate(chart->count, sizeof *points);
-    trial.points = points;
-    for (int i = 0; i < chart->count; i++) {
-        int result = chart->results[i];
-        if (chart->member_count > 0 && !crowd->is_whole[result])
+    trial.member = &trial.chart->machine;
+    trial.series = (struct series){0, memory_allocate(columns->count, sizeof(struct observation))};
+    for (int i = 0; i < columns->count; i++) {
+        const struct observation *point = &trial.member->series.points[i];
+        if (!columns->items[i].is_whole)
             continue;
-        double merit = merit_of(&chart->measure, chart->values[i]);
-        points[trial.count] = (struct observation){result, NONE, chart->values[i]};
-        trial.judged[trial.count] = chart->member_count > 0 ? crowd->common[result] : merit;
-        trial.offsets[trial.count] = merit - trial.judged[trial.count];
-        trial.count++;
+        trial.error = trial.chart->member_count ? past_error_of_change(history->past, &trial.member->series)
+                                                : columns->items[i].error;
+        trial.fitted[trial.series.count] = columns->items[i].common;
+        trial.offsets[trial.series.count] = score_of(columns->scale, point->value) - columns->items[i].common;
+        trial.series.points[trial.series.count++] = *point;
     }
-    trial.sensitivity.scatter = scatter_of_series(trial.judged, trial.count);
-    try_series(history, &trial, shifts);
-    memory_free(points);
+    trial.sensitivity.scatter = scatter_of_series(trial.fitted, trial.series.count);
+    trial.sensitivity.false_alarms = trial.policy.false_alarms / history->past->trend_count;
+    fit(history, &trial);
+    memory_free(trial.series.points);
 }
 
-static void try_member(const struct history *history, const struct crowd *crowd, struct trial trial,
-                       struct shifts *shifts)
+static void fit_members(struct history *history, const struct columns *columns, struct trial trial,
+                        int all_members)
 {
-    const struct series *series = &crowd->trend.series[trial.member];
-    trial.points = series->points;
-    trial.count = series->count;
-    for (int i = 0; i < series->count; i++) {
-        trial.offsets[i] = crowd->common[series->points[i].result];
-        trial.judged[i] = merit_of(&crowd->chart->measure, series->points[i].value) - trial.offsets[i];
-    }
-    double own = scatter_of_series(trial.judged, trial.count);
-    trial.sensitivity.scatter =
-        crowd->scatter > 0 ? scatter_among_peers(own, trial.count, crowd->scatter) : own;
-    try_series(history, &trial, shifts);
-}
-
-static void try_chart(const struct history *history, int index, int all_members, struct shifts *shifts)
-{
-    const struct past *past = history->past;
-    const struct chart *chart = &history->charts[index];
-    struct crowd crowd = {
-        .chart = chart,
-        .trend = {chart->member_count, .series = memory_allocate(chart->member_count, sizeof(struct series))},
-        .scratch = memory_allocate(chart->member_count, sizeof(double)),
-        .common = memory_allocate(past->count, sizeof(double)),
-        .is_whole = memory_allocate(past->count, sizeof(bool))};
-    for (int i = 0; i < chart->member_count; i++)
-        crowd.trend.series[i] = *chart->members[i].series;
-    crowd.columns = columns_of(past, &crowd.trend);
-    crowd.scatter = pooled_scatter(&crowd);
-    struct trial trial = {.chart = index,
-                          .member = NONE,
-                          .judged = memory_allocate(chart->count, sizeof(double)),
-                          .offsets = memory_allocate(chart->count, sizeof(double)),
-                          .sensitivity = {.allowed_loss = allowed_loss(&chart->measure, history->thresholds),
-                                          .series_count = history->chart_count}};
-    find_common(&crowd, trial.sensitivity.allowed_loss);
-    try_machine(history, &crowd, trial, shifts);
-    trial.sensitivity.series_count = all_members;
-    for (trial.member = 0; trial.member < chart->member_count; trial.member++)
-        try_member(history, &crowd, trial, shifts);
-    columns_free(&crowd.columns);
-    void *blocks[] = {crowd.trend.series, crowd.scratch, crowd.common,
-                      crowd.is_whole,     trial.judged,  trial.offsets};
-    for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
-        memory_free(blocks[i]);
-}
-
-/* Too few nodes cannot tell the machine's move from their own, but their many devices can. */
-static bool is_of_the_machine(const struct history *history, const struct shift *shift,
-                              const struct shifts *shifts)
-{
-    const struct chart *chart = &history->charts[shift->chart];
-    if (shift->member == NONE || chart->member_count >= CROWD)
-        return false;
-    for (const struct shift *other = shifts->items; other < shifts->items + shifts->count; other++) {
-        const struct chart *of_other = &history->charts[other->chart];
-        if (other->member == NONE && of_other->member_count > 0 &&
-            of_other->measure.aspect == chart->measure.aspect && other->first.result <= shift->last.result &&
-            shift->first.result <= other->last.result && other->lasts == shift->lasts &&
-            fabs(other->loss - shift->loss) <= allowed_loss(&chart->measure, history->thresholds))
-            return true;
-    }
-    return false;
-}
-
-static struct shifts find_shifts(const struct history *history)
-{
-    int all_members = 0;
-    for (int i = 0; i < history->chart_count; i++)
-        all_members += history->charts[i].member_count - history->charts[i].node_means.count;
-    struct shifts shifts = {0};
-    for (int i = 0; i < history->chart_count; i++)
-        if (history->charts[i].node_means.count == 0)
-            try_chart(history, i, all_members, &shifts);
-    struct shifts own = {0, memory_allocate(shifts.count, sizeof *own.items)};
-    for (const struct shift *shift = shifts.items; shift < shifts.items + shifts.count; shift++)
-        if (!is_of_the_machine(history, shift, &shifts))
-            own.items[own.count++] = *shift;
-    memory_free(shifts.items);
-    return own;
-}
-
-void history_judge(const struct past *past, struct thresholds thresholds, struct history *history)
-{
-    *history = (struct history){.past = past, .thresholds = thresholds, .is_newest = past_newest(past)};
-    make_charts(history);
-    for (const struct chart *chart = history->charts; chart < history->charts + history->chart_count;
-         chart++) {
-        history->has_past |= chart->member_count == 0 && chart->count > 1 &&
-                             history->is_newest[chart->results[chart->count - 1]];
-        for (int i = 0; i < chart->member_count; i++) {
-            const struct series *series = chart->members[i].series;
-            history->has_past |=
-                series->count > 1 && history->is_newest[series->points[series->count - 1].result];
+    double *common = memory_allocate(history->past->count, sizeof *common);
+    for (int i = 0; i < columns->count; i++)
+        common[columns->items[i].result] = columns->items[i].common;
+    trial.sensitivity.false_alarms = trial.policy.false_alarms / all_members;
+    for (int index = 0; index < trial.chart->member_count; index++) {
+        trial.member = &trial.chart->members[index];
+        trial.series = trial.member->series;
+        for (int i = 0; i < trial.series.count; i++) {
+            trial.offsets[i] = common[trial.series.points[i].result];
+            trial.fitted[i] = score_of(columns->scale, trial.series.points[i].value) - trial.offsets[i];
         }
+        double own = scatter_of_series(trial.fitted, trial.series.count);
+        trial.sensitivity.scatter =
+            columns->scatter > 0 ? scatter_among_peers(own, trial.series.count, columns->scatter) : own;
+        trial.error = past_error_of_change(history->past, &trial.series);
+        fit(history, &trial);
     }
-    struct shifts shifts = find_shifts(history);
-    history_make_findings(history, &shifts);
-    memory_free(shifts.items);
-    history->is_worse =
-        history->finding_count > 0 && history->findings[0].is_worse && history->findings[0].lasts;
+    memory_free(common);
+}
+
+/* A member also has the losses of what it is judged with: the machine's, or for a node its devices'. */
+static void inherit(struct member *member, const struct member *from)
+{
+    if (from->first_loss != NONE && (member->first_loss == NONE || from->first_loss < member->first_loss))
+        member->first_loss = from->first_loss;
+}
+
+static void set_reference(struct member *member, double *scratch)
+{
+    const struct observation *begin = member->series.points, *end = begin;
+    while (end < begin + member->series.count && end->result < member->first_loss)
+        end++;
+    member->reference =
+        end == begin
+            ? member->usual
+            : median_between(end - begin > NEARBY_VALUES ? end - NEARBY_VALUES : begin, end, scratch);
+}
+
+static double latest_of(const struct member *member)
+{
+    return member->series.points[member->series.count - 1].value;
+}
+
+/* A member shares the outcome of what it is judged with only as far as its own figure shows it. */
+static void share_outcome(const struct history *history, const struct chart *chart, struct member *member,
+                          enum judged outcome)
+{
+    struct policy policy = past_policy(chart->metric.policy, history->thresholds);
+    if (outcome > member->outcome &&
+        judge_limit(&policy, latest_of(member), member->reference).outcome == outcome)
+        member->outcome = outcome;
+}
+
+static int by_falling_loss(const void *left, const void *right, void *context)
+{
+    const struct chart *chart = context;
+    const struct policy *scale = &policies[chart->metric.policy];
+    const struct member *a = &chart->members[*(const int *)left], *b = &chart->members[*(const int *)right];
+    double more = score_of(scale, a->reference) - score_of(scale, latest_of(a)) -
+                  (score_of(scale, b->reference) - score_of(scale, latest_of(b)));
+    return more != 0 ? (more < 0) - (more > 0) : (a > b) - (a < b);
+}
+
+static void finish_chart(const struct history *history, struct chart *chart, double *scratch)
+{
+    set_reference(&chart->machine, scratch);
+    chart->order = memory_allocate(chart->member_count, sizeof *chart->order);
+    for (int i = 0; i < chart->member_count; i++) {
+        inherit(&chart->members[i], &chart->machine);
+        set_reference(&chart->members[i], scratch);
+        share_outcome(history, chart, &chart->members[i], chart->machine.outcome);
+        chart->order[i] = i;
+    }
+    qsort_r(chart->order, chart->member_count, sizeof *chart->order, by_falling_loss, chart);
+    for (int i = 0; i < chart->member_count; i++)
+        chart->members[chart->order[i]].place = i;
+}
+
+static struct trend mean_by_node(const struct columns *columns)
+{
+    const struct past *past = columns->past;
+    struct trend nodes = {0};
+    int *counts = memory_allocate(past->catalog.inventory.host_count, sizeof *counts);
+    for (const struct cell *cell = columns->cells; cell < columns->items[columns->count - 1].end; cell++) {
+        int host = past_slot(past, cell->point)->host;
+        struct observation *mean = trend_add_point(&nodes, host, *cell->point);
+        counts[host] = mean->sample == cell->point->sample ? 1 : counts[host] + 1;
+        mean->value += (cell->point->value - mean->value) / counts[host];
+    }
+    memory_free(counts);
+    return nodes;
+}
+
+static void add_node_means(struct history *history, const struct chart *devices, struct trend nodes)
+{
+    if (nodes.count < 2 || nodes.count >= devices->member_count) {
+        trend_free(&nodes);
+        return;
+    }
+    struct chart *chart = &history->charts[history->chart_count++];
+    *chart = (struct chart){devices->metric, .node_means = nodes};
+    chart->metric.name = "Mean of a node's devices";
+    chart->metric.subject = SUBJECT_NODE;
+    struct columns columns = columns_of(history->past, &nodes, &chart->metric);
+    fill_chart(chart, &columns);
+    inherit(&chart->machine, &devices->machine);
+    chart->machine.outcome = devices->machine.outcome;
+    for (const struct member *device = devices->members; device < devices->members + devices->member_count;
+         device++) {
+        const struct slot *slot = past_slot(history->past, &device->series.points[device->series.count - 1]);
+        struct member *node = &chart->members[nodes.of_member[slot->host] - 1];
+        inherit(node, device);
+        set_reference(node, columns.scratch);
+        share_outcome(history, chart, node, device->outcome);
+    }
+    finish_chart(history, chart, columns.scratch);
+    columns_free(&columns);
+}
+
+static void add_charts(struct history *history, const struct metric *metric, const struct trend *trend,
+                       int all_members)
+{
+    struct chart *chart = &history->charts[history->chart_count++];
+    chart->metric = *metric;
+    struct columns columns = columns_of(history->past, trend, metric);
+    struct trial trial = {chart, .fitted = memory_allocate(columns.count, sizeof(double)),
+                          .offsets = memory_allocate(columns.count, sizeof(double)),
+                          .policy = past_policy(metric->policy, history->thresholds)};
+    trial.sensitivity.allowed_loss = log(trial.policy.factor);
+    columns.scatter = pooled_scatter(&columns);
+    find_common(&columns, metric->subject == SUBJECT_JOB, trial.sensitivity.allowed_loss);
+    fill_chart(chart, &columns);
+    fit_machine(history, &columns, trial);
+    fit_members(history, &columns, trial, all_members);
+    finish_chart(history, chart, columns.scratch);
+    for (const struct series *series = trend->series; series < trend->series + trend->count; series++) {
+        const struct observation *last = &series->points[series->count - 1];
+        history->has_past |= series->count > 1 && is_recent(history->recency, last->result, NONE);
+    }
+    if (metric->subject == SUBJECT_DEVICE)
+        add_node_means(history, chart, mean_by_node(&columns));
+    memory_free(trial.fitted);
+    memory_free(trial.offsets);
+    columns_free(&columns);
+}
+
+/* Where nodes run jobs of their own again and again, as in an epilog, a job's figures are its node's. */
+static void give_job_figures_to_nodes(struct past *past)
+{
+    bool *is_seen = memory_allocate(past->catalog.inventory.host_count, sizeof *is_seen), recurs = false;
+    int hosts = 0;
+    for (const struct past_result *result = past->results; result < past->results + past->count; result++) {
+        if (result->digest.node_count != 1)
+            continue;
+        bool *seen = &is_seen[result->digest.slots.items->host];
+        recurs |= *seen;
+        hosts += !*seen;
+        *seen = true;
+    }
+    for (int i = 0; i < past->catalog.metric_keys.count; i++)
+        if (past->catalog.metrics[i].is_of_one_node)
+            past->catalog.metrics[i].subject = recurs && hosts > 1 ? SUBJECT_NODE : SUBJECT_JOB;
+    memory_free(is_seen);
+}
+
+static struct history judge_all(struct past *past, struct thresholds thresholds)
+{
+    give_job_figures_to_nodes(past);
+    past_index(past);
+    struct history history = {past, thresholds, recency_of(past),
+                              .charts = memory_allocate(past->trend_count, 2 * sizeof(struct chart))};
+    int all_members = 0;
+    for (int i = 0; i < past->trend_count; i++)
+        if (past->catalog.metrics[i].subject != SUBJECT_JOB &&
+            past->catalog.metrics[i].aspect <= ASPECT_NOISE)
+            all_members += past->trends[i].count;
+    for (enum aspect aspect = ASPECT_RATING; aspect <= ASPECT_NOISE; aspect++)
+        for (int i = 0; i < past->trend_count; i++)
+            if (past->catalog.metrics[i].aspect == aspect && past->trends[i].count > 0)
+                add_charts(&history, &past->catalog.metrics[i], &past->trends[i], all_members);
+    history_make_findings(&history);
+    history.is_worse = history.finding_count > 0 && history.findings[0].is_worse && history.findings[0].lasts;
+    const struct damaged_file *damaged = newest_damaged_file(history.recency);
+    history.unreadable = damaged ? damaged->why : NULL;
+    return history;
+}
+
+/* A result from a clock that runs ahead must not hide the results that are really the newest. If it is worse
+   itself, that counts whenever it was made. */
+struct history history_of(struct past *past, struct thresholds thresholds, double now)
+{
+    struct history history = judge_all(past, thresholds);
+    double tomorrow = now + DAY_SECONDS;
+    if (history.is_worse || past->results[past->count - 1].seconds <= tomorrow ||
+        past->results[0].seconds > tomorrow)
+        return history;
+    history_free(&history);
+    while (past->results[past->count - 1].seconds > tomorrow) {
+        const struct past_result *result = &past->results[past->count - 1];
+        struct message text;
+        message_set(&text, "%.600s is dated %.30s, which lies in the future. It is skipped", result->path,
+                    result->digest.date);
+        message_print(&text);
+        past_drop_last(past);
+    }
+    return judge_all(past, thresholds);
 }
 
 void history_free(struct history *history)
 {
     for (struct chart *chart = history->charts; chart < history->charts + history->chart_count; chart++) {
-        memory_free(chart->results);
-        memory_free(chart->values);
+        memory_free(chart->machine.series.points);
         memory_free(chart->members);
+        memory_free(chart->order);
         trend_free(&chart->node_means);
     }
-    for (int i = 0; i < history->finding_count; i++) {
-        json_decref(history->findings[i].hosts);
-        json_decref(history->findings[i].members);
-    }
+    for (int i = 0; i < history->finding_count; i++)
+        names_free(&history->findings[i].hosts);
+    recency_free(history->recency);
     memory_free(history->charts);
+    memory_free(history->shifts);
     memory_free(history->findings);
-    memory_free(history->is_newest);
     memory_free(history->changed);
 }

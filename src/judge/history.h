@@ -4,77 +4,67 @@
 
 #include "judge/past.h"
 
-#include <stdio.h>
-
-/* A node or device in a chart. */
+/* A node or device in a chart, or the machine. */
 struct member {
-    const struct series *series;
-    const char *host, *device; /* as they were last; a node has no device */
-    double usual, latest;
+    struct series series;
+    const char *host, *device; /* as they were last; a node has no device, and the machine neither */
+    double usual;              /* the median */
+    double reference;          /* the level before its first loss, or else the usual one */
+    int first_loss;            /* the result in which that shows, or NONE */
+    enum judged outcome;       /* by the changes that have not ended */
+    int place;                 /* in the chart's order */
 };
 
 /* A trend as it is shown. */
 struct chart {
-    struct measure measure;
+    struct metric metric;
     int scale;      /* the values' factor: the newest job's ranks, for a figure that is kept per rank */
     bool is_scaled; /* from jobs of other sizes */
-    int count;
-    int *results;
-    double *values; /* of the machine: its own, or the median of the members */
-    double usual;
+    struct member machine; /* its own figure, the level of a class of rows, or the median of the members */
     int member_count;
-    struct member *members;  /* the one that has lost most first */
+    struct member *members;
+    int *order;              /* of the members, from the one that has lost most */
     struct trend node_means; /* holds the series of a chart that is only shown, as its devices are judged */
 };
 
 /* A step or drift of one series. */
 struct shift {
-    int chart, member; /* NONE for the machine */
+    const struct chart *chart;
+    const struct member *member;
     bool is_drift, is_worse, lasts;
-    struct observation prior, first, last,
-        newest; /* the last before it, its first and last, the series' last */
-    int ended;  /* a result, or NONE */
-    double before, after, loss;
+    struct observation prior, first, last; /* the last before it, its first and its last */
+    int ended;                             /* a result, or NONE */
+    double before, after;
+    double loss; /* of the score, over the one that the policy allows */
 };
 
 struct history_finding {
     const char *kind;
     bool is_worse, lasts; /* if both, the newest result is worse than its past */
     int result;           /* in which it first shows */
-    json_t *hosts;
+    struct names hosts;
     struct message text;
-    double loss, factor;
-    int chart;       /* NONE for a fault */
-    json_t *members; /* of that chart */
+    int shift_count;            /* 0 for a fault */
+    const struct shift *shifts; /* the first is the one that the text tells of */
 };
 
 struct history {
     const struct past *past;
     struct thresholds thresholds;
-    bool *is_newest;         /* for each result */
-    struct message *changed; /* for each result, since the one of its kind before it */
-    int chart_count;
+    struct recency *recency;
+    int chart_count, shift_count, finding_count;
     struct chart *charts;
-    int finding_count;
-    struct history_finding *findings; /* those that make it worse first */
+    struct shift *shifts;
+    struct history_finding *findings; /* those that make it worse first, from the greatest loss */
+    struct message *changed;          /* for each result, since the one before it */
     bool is_worse;
-    bool has_past; /* a figure of the newest result has an earlier value */
+    bool has_past;          /* a figure of a newest result has an earlier value */
+    const char *unreadable; /* why a file that should be a newest result cannot be read, or NULL */
 };
 
-/* The past holds at least one result. */
-void history_judge(const struct past *past, struct thresholds thresholds, struct history *history);
+/* The past holds at least one result. `now` is in seconds since 1970. */
+struct history history_of(struct past *past, struct thresholds thresholds, double now);
 void history_free(struct history *history);
 
-/* Of many nodes or devices it prints the worst, unless `all`. The last line is the verdict. */
-void history_print(FILE *out, const struct history *history, bool all);
-
-/* Without the provenance. For json_decref. */
-json_t *history_json(const struct history *history);
-
-/* A step of history_judge. */
-struct shifts {
-    int count;
-    struct shift *items;
-};
-
-void history_make_findings(struct history *history, struct shifts *shifts);
+/* A step of history_of. */
+void history_make_findings(struct history *history);

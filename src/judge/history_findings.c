@@ -2,9 +2,10 @@
 #include "judge/history.h"
 
 #include "base/figures.h"
+#include "judge/changes.h"
 #include "judge/faults.h"
-#include "results/json_tree.h"
-#include "results/reader.h"
+#include "judge/recency.h"
+#include "results/stored.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,11 +21,11 @@ static const struct digest *digest_at(const struct history *history, int result)
 /* With the time, if another result has the same day. */
 static struct figure date_of(const struct history *history, int result)
 {
-    const char *date = digest_date(digest_at(history, result));
+    const char *date = digest_at(history, result)->date;
     bool is_shared = false;
     for (int other = result - 1; other <= result + 1; other += 2)
         is_shared |= other >= 0 && other < history->past->count &&
-                     strncmp(date, digest_date(digest_at(history, other)), DAY_LENGTH) == 0;
+                     strncmp(date, digest_at(history, other)->date, DAY_LENGTH) == 0;
     struct figure text;
     snprintf(text.text, sizeof text.text, "%.*s", is_shared ? 30 : DAY_LENGTH, date);
     return text;
@@ -36,167 +37,167 @@ static struct message *next_item(struct message *list)
     return list;
 }
 
-static void list_software(const struct digest *before, const struct digest *after, struct message *list)
+static void append_hosts(struct message *text, const char *opening, const struct names *hosts, int first)
 {
-    static const char *const keys[][2] = {{"GPU driver", "driver"},       {"MPI", "mpi_library"},
-                                          {"build version", "version"},   {"build commit", "commit"},
-                                          {"build compiler", "compiler"}, {"build kernels", "kernels"}};
-    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
-        const char *old = result_text(before->provenance, keys[i][1]),
-                   *now = result_text(after->provenance, keys[i][1]);
-        if (strcmp(old, now) != 0)
-            message_append(next_item(list), "%s from %.70s to %.70s", keys[i][0], old, now);
-    }
-    if (before->transport && after->transport && before->transport != after->transport)
-        message_append(next_item(list), "transport from %.40s to %.40s", before->transport, after->transport);
-    double old = result_number(before->plan, "threads"), now = result_number(after->plan, "threads");
-    if (islessgreater(old, now))
-        message_append(next_item(list), "threads from %g to %g", old, now);
+    for (int i = first; i < hosts->count && i < first + NAMED_HOSTS; i++)
+        message_append(text, "%s%.80s", i == first ? opening : ", ", hosts->texts[i]);
+    if (hosts->count > first + NAMED_HOSTS)
+        message_append(text, " and %d more", hosts->count - first - NAMED_HOSTS);
 }
 
-struct seat_changes {
+struct slot_changes {
     int count;
-    const struct seat *old, *now; /* the first */
+    const struct slot *old, *now; /* the first */
 };
 
-static void note(struct seat_changes *changes, const struct seat *old, const struct seat *now)
+static void note(struct slot_changes *changes, const struct slot *old, const struct slot *now)
 {
     if (changes->count++ == 0)
-        *changes = (struct seat_changes){1, old, now};
+        *changes = (struct slot_changes){1, old, now};
 }
 
-static void append_more(struct message *list, const struct seat_changes *changes)
+static void append_more(struct message *list, const struct slot_changes *changes)
 {
     if (changes->count > 1)
         message_append(list, ", and %d more", changes->count - 1);
 }
 
-/* On the hosts that `hosts` has, or on all if it has none. */
-static void list_hardware(const struct inventory *inventory, const struct digest *before,
-                          const struct digest *after, const struct names *hosts, struct message *list)
+static void list_hardware(const struct history *history, const struct slots *before,
+                          const struct slots *after, const struct names *hosts, struct message *list)
 {
-    const struct seat **in_place = memory_allocate(inventory->names.count, sizeof(void *));
-    for (const struct seat *seat = before->seats.items; seat < before->seats.items + before->seats.count;
-         seat++)
-        in_place[seat->place] = seat;
-    struct seat_changes cards = {0}, limits = {0};
-    for (const struct seat *now = after->seats.items; now < after->seats.items + after->seats.count; now++) {
-        const struct seat *old = in_place[now->place];
-        if (!old || (hosts->count > 0 && names_find(hosts, inventory->hosts.texts[now->host]) == NONE))
+    const struct slot **in_place =
+        memory_allocate(history->past->catalog.inventory.names.count, sizeof(void *));
+    for (const struct slot *slot = before->items; slot < before->items + before->count; slot++)
+        in_place[slot->place] = slot;
+    struct slot_changes cards = {0}, limits = {0};
+    for (const struct slot *now = after->items; now < after->items + after->count; now++) {
+        const struct slot *old = in_place[now->place];
+        if (!old || (hosts->count > 0 && names_find(hosts, now->host_name) == NONE))
             continue;
         if (old->device != now->device || old->model != now->model)
             note(&cards, old, now);
-        if (islessgreater(old->power_limit_watts, now->power_limit_watts))
+        if (old->power_limit_watts > 0 && now->power_limit_watts > 0 &&
+            old->power_limit_watts != now->power_limit_watts)
             note(&limits, old, now);
     }
-    const char **names = inventory->names.texts;
     if (cards.count > 0) {
         bool is_other_model = cards.old->model != cards.now->model;
         message_append(next_item(list), "%s on %.80s from %.80s to %.80s",
-                       cards.now->is_gpu ? "card" : "processor", inventory->hosts.texts[cards.now->host],
-                       names[is_other_model ? cards.old->model : cards.old->label],
-                       names[is_other_model ? cards.now->model : cards.now->label]);
+                       cards.now->is_gpu ? "card" : "processor", cards.now->host_name,
+                       is_other_model ? cards.old->model : cards.old->label,
+                       is_other_model ? cards.now->model : cards.now->label);
         append_more(list, &cards);
     }
     if (limits.count > 0) {
-        message_append(next_item(list), "power limit on %.80s from %g to %g W",
-                       inventory->hosts.texts[limits.now->host], limits.old->power_limit_watts,
-                       limits.now->power_limit_watts);
+        message_append(next_item(list), "power limit on %.80s from %g to %g W", limits.now->host_name,
+                       limits.old->power_limit_watts, limits.now->power_limit_watts);
         append_more(list, &limits);
     }
     memory_free(in_place);
 }
 
+/* Of the hardware, only that of these hosts, if there are any. */
 static struct message changes_between(const struct history *history, int before, int after,
-                                      const json_t *hosts)
+                                      const struct names *hosts)
 {
-    struct names named = {0};
-    for (size_t i = 0; i < json_array_size(hosts); i++)
-        names_add(&named, json_string_value(json_array_get(hosts, i)));
     struct message list = {""};
-    list_software(digest_at(history, before), digest_at(history, after), &list);
-    list_hardware(&history->past->catalog.inventory, digest_at(history, before), digest_at(history, after),
-                  &named, &list);
-    names_free(&named);
+    if (before == NONE)
+        return list;
+    const struct digest *old = digest_at(history, before), *now = digest_at(history, after);
+    for (int i = 0; i < SETTING_COUNT; i++)
+        if (settings[i].role == SETTING_CAUSE && old->settings[i] != now->settings[i] && *old->settings[i] &&
+            *now->settings[i])
+            message_append(next_item(&list), "%s from %.70s to %.70s", settings[i].name, old->settings[i],
+                           now->settings[i]);
+    list_hardware(history, &old->slots, &now->slots, hosts, &list);
     return list;
 }
 
+/* What a job of one node did is that node's doing. */
 static struct history_finding *add_finding(struct history *history, struct history_finding finding)
 {
+    const struct digest *digest = digest_at(history, finding.result);
+    if (finding.hosts.count == 0 && digest->node_count == 1)
+        names_add(&finding.hosts, digest->slots.items->host_name);
     history->findings = room_for_one_more(history->findings, history->finding_count, sizeof finding);
     history->findings[history->finding_count] = finding;
     return &history->findings[history->finding_count++];
 }
 
-/* Steps of one date have one cause, and so have the drifts of one node. */
-static int compare_causes(const struct shift *a, const struct shift *b, const struct history *history)
+/* Too few nodes cannot tell the machine's move from their own, but their many devices can. */
+static bool is_of_the_machine(const struct history *history, const struct shift *shift)
 {
-    const struct chart *one = &history->charts[a->chart], *other = &history->charts[b->chart];
+    if (!shift->member->host || shift->chart->member_count >= ENOUGH_PEERS)
+        return false;
+    for (const struct shift *other = history->shifts; other < history->shifts + history->shift_count; other++)
+        if (!other->member->host && other->chart->member_count > 0 &&
+            other->chart->metric.aspect == shift->chart->metric.aspect &&
+            other->first.result <= shift->last.result && shift->first.result <= other->last.result &&
+            other->lasts == shift->lasts && fabs(other->loss - shift->loss) <= 1)
+            return true;
+    return false;
+}
+
+/* Steps of one date have one cause, and so have the drifts of one node. */
+static int compare_causes(const struct shift *a, const struct shift *b)
+{
     int differences[] = {a->is_drift - b->is_drift,
                          a->is_worse - b->is_worse,
                          a->lasts - b->lasts,
-                         (a->member == NONE) - (b->member == NONE),
-                         (int)one->measure.aspect - (int)other->measure.aspect,
+                         !a->member->host - !b->member->host,
+                         (int)a->chart->metric.aspect - (int)b->chart->metric.aspect,
                          a->is_drift ? 0 : a->first.result - b->first.result};
     for (size_t i = 0; i < sizeof differences / sizeof *differences; i++)
         if (differences[i] != 0)
             return differences[i];
-    return a->is_drift && a->member != NONE
-               ? strcmp(one->members[a->member].host, other->members[b->member].host)
-               : 0;
+    return a->is_drift && a->member->host && b->member->host ? strcmp(a->member->host, b->member->host) : 0;
 }
 
 /* A finding speaks of its first shift: a device's before a node's, and then the largest. */
-static int by_cause(const void *left, const void *right, void *context)
+static int by_cause(const void *left, const void *right)
 {
     const struct shift *a = left, *b = right;
-    const struct history *history = context;
-    int order = compare_causes(a, b, history);
-    order = order
-                ? order
-                : (int)history->charts[b->chart].measure.scope - (int)history->charts[a->chart].measure.scope;
-    order = order ? order : (fabs(a->loss) < fabs(b->loss)) - (fabs(a->loss) > fabs(b->loss));
-    return order ? order : a->chart != b->chart ? a->chart - b->chart : a->member - b->member;
+    double larger = fabs(a->loss) - fabs(b->loss);
+    int order = compare_causes(a, b);
+    order = order ? order : (int)b->chart->metric.subject - (int)a->chart->metric.subject;
+    order = order ? order : (larger < -1e-9) - (larger > 1e-9);
+    return order                  ? order
+           : a->chart != b->chart ? (int)(a->chart - b->chart)
+                                  : a->member->place - b->member->place;
 }
 
 static void describe_shift(const struct history *history, const struct shift *shift, struct message *text)
 {
-    const struct chart *chart = &history->charts[shift->chart];
-    const struct member *member = shift->member == NONE ? NULL : &chart->members[shift->member];
-    if (!member)
-        message_set(text, "The machine");
-    else
-        message_set(text, "%.100s%s%.100s", member->host, member->device ? ", " : "",
-                    member->device ? member->device : "");
+    const struct metric *metric = &shift->chart->metric;
+    const struct member *member = shift->member;
     bool fell = shift->after < shift->before;
-    message_append(text, ": %s %s", chart->measure.name,
-                   shift->is_drift ? (fell ? "drifted down" : "drifted up") : (fell ? "fell" : "rose"));
-    if (chart->measure.offset == 0)
+    message_set(text, "%.100s%s%.100s: %s %s", member->host ? member->host : "The machine",
+                member->device ? ", " : "", member->device ? member->device : "", metric->name,
+                shift->is_drift ? (fell ? "drifted down" : "drifted up") : (fell ? "fell" : "rose"));
+    if (metric->aspect != ASPECT_NOISE)
         message_append(text, " by %.0f%%", 100 * fabs(shift->after / shift->before - 1));
     message_append(text, " %s %s", shift->is_drift ? "between" : "on",
                    date_of(history, shift->first.result).text);
     if (shift->is_drift)
         message_append(text, " and %s", date_of(history, shift->last.result).text);
     message_append(text, ", from %s to %s %s.", figure_fixed(fmax(shift->before, 0), 3).text,
-                   figure_fixed(fmax(shift->after, 0), 3).text, chart->measure.unit);
+                   figure_fixed(fmax(shift->after, 0), 3).text, metric->unit);
 }
 
 static void append_circumstances(const struct history *history, const struct shift *shift,
                                  struct history_finding *finding)
 {
+    const struct series *series = &shift->member->series;
     if (shift->ended != NONE)
         message_append(&finding->text, " That ended on %s.", date_of(history, shift->ended).text);
     else if (!shift->lasts)
         message_append(&finding->text, " It was last measured on %s.",
-                       date_of(history, shift->newest.result).text);
+                       date_of(history, series->points[series->count - 1].result).text);
     struct message changed =
-        changes_between(history, shift->prior.result, shift->last.result, finding->hosts);
-    if (shift->member != NONE) {
-        const struct catalog *catalog = &history->past->catalog;
-        const char *old = digest_host(catalog, digest_at(history, shift->prior.result), shift->prior.seat);
-        if (old != digest_host(catalog, digest_at(history, shift->last.result), shift->last.seat))
-            message_append(next_item(&changed), "the card came from %.80s", old);
-    }
+        changes_between(history, shift->prior.result, shift->last.result, &finding->hosts);
+    const struct slot *old = past_slot(history->past, &shift->prior);
+    if (shift->member->device && old->host != past_slot(history->past, &shift->last)->host)
+        message_append(next_item(&changed), "the card came from %.80s", old->host_name);
     if (*changed.text)
         message_append(&finding->text, " Changed %s: %s.", shift->is_drift ? "meanwhile" : "then",
                        changed.text);
@@ -204,132 +205,149 @@ static void append_circumstances(const struct history *history, const struct shi
 
 static void add_cause(struct history *history, const struct shift *shifts, int count)
 {
-    struct history_finding *finding =
-        add_finding(history, (struct history_finding){.kind = shifts->is_drift ? "drift" : "step",
-                                                      .is_worse = shifts->is_worse,
-                                                      .lasts = shifts->lasts,
-                                                      .result = shifts->first.result,
-                                                      .hosts = json_array(),
-                                                      .loss = shifts->loss,
-                                                      .factor = shifts->after / shifts->before,
-                                                      .chart = shifts->chart,
-                                                      .members = json_array()});
     struct names hosts = {0};
-    const struct digest *first = digest_at(history, shifts->first.result);
-    if (shifts->member == NONE && first->node_count == 1)
-        names_add(&hosts, digest_host(&history->past->catalog, first, 0));
-    for (const struct shift *shift = shifts; shift < shifts + count && shift->member != NONE; shift++) {
-        names_add(&hosts, history->charts[shift->chart].members[shift->member].host);
-        if (shift->chart == finding->chart)
-            json_array_append_new(finding->members, json_integer(shift->member));
-    }
-    for (int i = 0; i < hosts.count; i++)
-        json_array_append_new(finding->hosts, tree_text(hosts.texts[i]));
+    for (const struct shift *shift = shifts; shift < shifts + count && shift->member->host; shift++)
+        names_add(&hosts, shift->member->host);
+    struct history_finding *finding =
+        add_finding(history, (struct history_finding){shifts->is_drift ? "drift" : "step", shifts->is_worse,
+                                                      shifts->lasts, shifts->first.result, hosts,
+                                                      .shift_count = count, .shifts = shifts});
     describe_shift(history, shifts, &finding->text);
-    if (count > 1)
+    if (count > 1) {
         message_append(&finding->text, " %d more figure%s moved with it", count - 1, plural(count - 1));
-    for (int i = 1; i < hosts.count && i <= NAMED_HOSTS; i++)
-        message_append(&finding->text, "%s%.40s", i == 1 ? ", also on " : ", ", hosts.texts[i]);
-    if (hosts.count > NAMED_HOSTS + 1)
-        message_append(&finding->text, " and %d more", hosts.count - NAMED_HOSTS - 1);
-    message_append(&finding->text, "%s", count > 1 ? "." : "");
+        append_hosts(&finding->text, ", also on ", &hosts, 1);
+        message_append(&finding->text, ".");
+    }
     append_circumstances(history, shifts, finding);
-    names_free(&hosts);
 }
 
-static void add_fault(struct history *history, json_t *hosts, int first, int prior, const char *text)
+static void add_causes(struct history *history)
+{
+    struct shift *shifts = memory_allocate(history->shift_count, sizeof *shifts);
+    int count = 0;
+    for (int i = 0; i < history->shift_count; i++)
+        if (!is_of_the_machine(history, &history->shifts[i]))
+            shifts[count++] = history->shifts[i];
+    memory_free(history->shifts);
+    history->shifts = shifts;
+    history->shift_count = count;
+    qsort(shifts, count, sizeof *shifts, by_cause);
+    for (int begin = 0, end = 0; begin < count; begin = end) {
+        while (end < count && compare_causes(&shifts[begin], &shifts[end]) == 0)
+            end++;
+        add_cause(history, &shifts[begin], end - begin);
+    }
+}
+
+/* It takes over the hosts. */
+static void add_fault(struct history *history, struct names hosts, int first, const char *text)
 {
     struct history_finding *finding =
-        add_finding(history, (struct history_finding){"fault", true, true, first, hosts, .loss = INFINITY,
-                                                      .chart = NONE});
-    message_set(&finding->text, "Since %s: %.600s", date_of(history, first).text, text);
+        add_finding(history, (struct history_finding){"fault", true, true, first, .hosts = hosts});
     struct message changed =
-        prior == NONE ? (struct message){""} : changes_between(history, prior, first, hosts);
+        changes_between(history, result_before(history->recency, first), first, &finding->hosts);
+    message_set(&finding->text, "Since %s: %.600s", date_of(history, first).text, text);
     if (*changed.text)
         message_append(&finding->text, " Changed then: %s.", changed.text);
 }
 
-/* A failure never passes, however old it is. */
-static void add_failure(struct history *history, int newest, enum failure failure)
+static bool has_failed(const struct digest *digest, enum failure failure, const struct slot *slot)
 {
-    const struct catalog *catalog = &history->past->catalog;
-    json_t *hosts = failure_hosts(failure, catalog, digest_at(history, newest));
-    int first = newest, prior = history->past->results[newest].before;
-    for (; prior != NONE && digest_at(history, prior)->failures[failure];
-         prior = history->past->results[prior].before) {
-        json_t *earlier = failure_hosts(failure, catalog, digest_at(history, prior));
-        bool is_same = json_equal(earlier, hosts);
-        json_decref(earlier);
-        if (!is_same)
-            break;
-        first = prior;
-    }
-    struct message text = failure_text(failure, "newest");
-    size_t count = json_array_size(hosts);
-    for (size_t i = 0; i < count && i < NAMED_HOSTS; i++)
-        message_append(&text, "%s%.80s", i == 0 ? ": " : ", ", json_string_value(json_array_get(hosts, i)));
-    if (count > NAMED_HOSTS)
-        message_append(&text, " and %zu more", count - NAMED_HOSTS);
-    message_append(&text, ".");
-    add_fault(history, hosts, first, prior, text.text);
+    for (int i = 0; slot && i < digest->slots.count; i++)
+        if (digest->slots.items[i].host == slot->host && digest->slot_failures[i] & 1U << failure)
+            return true;
+    return !slot && digest->failures & 1U << failure;
 }
 
-/* The newest result's findings of a fault, but not those that all results before it have too. */
-static void add_new_faults(struct history *history, int newest)
+/* A failure never passes, however old it is. It is dated by its first host. */
+static void add_failure(struct history *history, int result, enum failure failure)
 {
-    const struct digest *digest = digest_at(history, newest);
-    size_t count = json_array_size(digest->findings), open = 0;
-    bool *is_open = memory_allocate(count, sizeof *is_open);
-    for (size_t i = 0; i < count; i++)
-        open += is_open[i] = finding_is_fault(json_array_get(digest->findings, i));
-    for (int first = newest, prior; open > 0 && (prior = history->past->results[first].before) != NONE;
+    const struct digest *digest = digest_at(history, result);
+    const struct slot *named = NULL;
+    struct names hosts = {0};
+    bool has_slot = false;
+    for (int i = 0; i < digest->slots.count; i++) {
+        const struct slot *slot = &digest->slots.items[i];
+        has_slot |= digest->slot_failures[i] >> failure & 1;
+        if (digest->slot_failures[i] & 1U << failure &&
+            is_newest_of_kind(history->recency, result, slot->host) &&
+            names_add(&hosts, slot->host_name) == 0)
+            named = slot;
+    }
+    if (has_slot ? !named : !is_newest_of_kind(history->recency, result, NONE))
+        return;
+    int first = result;
+    for (int prior; (prior = result_before(history->recency, first)) != NONE &&
+                    has_failed(digest_at(history, prior), failure, named);)
+        first = prior;
+    if (!named && digest->node_count == 1)
+        names_add(&hosts, digest->slots.items->host_name);
+    struct message text = failure_text(failure, "newest");
+    append_hosts(&text, ": ", &hosts, 0);
+    message_append(&text, ".");
+    add_fault(history, hosts, first, text.text);
+}
+
+static bool is_newest_of_a_host(const struct history *history, int result, const struct names *hosts)
+{
+    for (int i = 0; i < hosts->count; i++)
+        if (is_newest_of_kind(history->recency, result,
+                              host_of_name(&history->past->catalog.inventory, hosts->texts[i])))
+            return true;
+    return hosts->count == 0 && is_newest_of_kind(history->recency, result, NONE);
+}
+
+/* A newest result's findings of a fault, but not those that all results before it have too. */
+static void add_new_faults(struct history *history, int result)
+{
+    const struct digest *digest = digest_at(history, result);
+    bool *is_open = memory_allocate(digest->finding_count, sizeof *is_open);
+    int open = 0;
+    for (int i = 0; i < digest->finding_count; i++)
+        open += is_open[i] = digest->findings[i].severity == SEVERITY_FAULT &&
+                             is_newest_of_a_host(history, result, &digest->findings[i].hosts);
+    for (int first = result, prior; open > 0 && (prior = result_before(history->recency, first)) != NONE;
          first = prior) {
-        json_t *accused = digest_accused(digest_at(history, prior));
-        for (size_t i = 0; i < count; i++) {
-            const json_t *finding = json_array_get(digest->findings, i);
-            if (!is_open[i] || !finding_is_new(finding, digest, accused))
+        bool *is_new = findings_are_new(digest, digest_at(history, prior));
+        for (int i = 0; i < digest->finding_count; i++) {
+            if (!is_open[i] || !is_new[i])
                 continue;
             is_open[i] = false;
             open--;
-            add_fault(history, finding_hosts(finding, &history->past->catalog, digest), first, prior,
-                      result_text(finding, "text"));
+            struct names hosts = {0};
+            for (int host = 0; host < digest->findings[i].hosts.count; host++)
+                names_add(&hosts, digest->findings[i].hosts.texts[host]);
+            add_fault(history, hosts, first, digest->findings[i].text);
         }
-        json_decref(accused);
+        memory_free(is_new);
     }
     memory_free(is_open);
 }
 
+/* What makes it worse comes first: the losses by their size, and then the faults. The rest is by date. */
 static int by_urgency(const void *left, const void *right)
 {
     const struct history_finding *a = left, *b = right;
-    int order = (b->is_worse && b->lasts) - (a->is_worse && a->lasts);
-    order = order ? order : (a->chart == NONE) - (b->chart == NONE);
+    double larger = a->shifts && b->shifts ? a->shifts->loss - b->shifts->loss : 0;
+    int by_loss = (larger < 0) - (larger > 0), order = (b->is_worse && b->lasts) - (a->is_worse && a->lasts);
+    order = order ? order : !a->shifts - !b->shifts;
+    order = order ? order : a->is_worse && a->lasts ? by_loss : 0;
     order = order ? order : b->result - a->result;
-    order = order ? order : (a->loss < b->loss) - (a->loss > b->loss);
+    order = order ? order : by_loss;
     return order ? order : strcmp(a->text.text, b->text.text);
 }
 
-void history_make_findings(struct history *history, struct shifts *shifts)
+void history_make_findings(struct history *history)
 {
-    if (shifts->count > 0)
-        qsort_r(shifts->items, shifts->count, sizeof *shifts->items, by_cause, history);
-    for (int begin = 0, end = 0; begin < shifts->count; begin = end) {
-        while (end < shifts->count &&
-               compare_causes(&shifts->items[begin], &shifts->items[end], history) == 0)
-            end++;
-        add_cause(history, &shifts->items[begin], end - begin);
-    }
-    const struct past *past = history->past;
-    history->changed = memory_allocate(past->count, sizeof *history->changed);
-    for (int result = 0; result < past->count; result++) {
-        int prior = past->results[result].before;
-        if (prior != NONE)
-            history->changed[result] = changes_between(history, prior, result, NULL);
-        for (enum failure failure = 0; failure < FAILURE_KINDS && history->is_newest[result]; failure++)
-            if (digest_at(history, result)->failures[failure])
+    add_causes(history);
+    history->changed = memory_allocate(history->past->count, sizeof *history->changed);
+    for (int result = 0; result < history->past->count; result++) {
+        history->changed[result] =
+            changes_between(history, result_before(history->recency, result), result, &(struct names){0});
+        for (enum failure failure = 0; failure < FAILURE_KINDS; failure++)
+            if (digest_at(history, result)->failures & 1U << failure)
                 add_failure(history, result, failure);
-        if (history->is_newest[result])
-            add_new_faults(history, result);
+        add_new_faults(history, result);
     }
     if (history->finding_count > 0)
         qsort(history->findings, history->finding_count, sizeof *history->findings, by_urgency);

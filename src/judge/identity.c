@@ -1,17 +1,13 @@
 #include "judge/identity.h"
 
-#include "results/reader.h"
+#include "base/message.h"
+#include "results/ranks.h"
 
+#include <arpa/inet.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-struct device_life {
-    int place;
-    bool has_uuid;
-    int predecessor;           /* in its first place, or NONE */
-    int first_seen, last_seen; /* counted in results */
-};
 
 int names_find(const struct names *names, const char *text)
 {
@@ -32,195 +28,291 @@ int names_add(struct names *names, const char *text)
     return names->count++;
 }
 
+const char *names_keep(struct names *names, const char *text)
+{
+    int number = names_add(names, text);
+    return names->texts[number];
+}
+
 void names_free(struct names *names)
 {
     json_decref(names->numbers);
     memory_free(names->texts);
+    *names = (struct names){0};
 }
 
-struct described_seat {
-    struct seat seat;
-    const char *address, *uuid, *cpus;
+enum { SEVERAL = -2 };
+
+/* Of a name such as n1: the host that was called so, and the one that was called n1.something. */
+struct host_name {
+    int host, with_domain;
+};
+
+/* Cuts off the last part of the domain, and returns whether there was one. An IP address has none. */
+static bool shorten(struct message *name)
+{
+    struct in_addr address;
+    char *dot = inet_pton(AF_INET, name->text, &address) == 1 ? NULL : strrchr(name->text, '.');
+    if (dot)
+        *dot = '\0';
+    return dot != NULL;
+}
+
+static struct host_name look_up(const struct inventory *inventory, const char *name)
+{
+    int number = names_find(&inventory->host_names, name);
+    return number == NONE ? (struct host_name){NONE, NONE} : inventory->hosts[number];
+}
+
+/* Names with different domains are different hosts. */
+int host_of_name(const struct inventory *inventory, const char *name)
+{
+    struct host_name known = look_up(inventory, name);
+    if (known.host != NONE || known.with_domain != NONE)
+        return known.host != NONE ? known.host : known.with_domain == SEVERAL ? NONE : known.with_domain;
+    struct message shorter;
+    message_set(&shorter, "%s", name);
+    while (known.host == NONE && known.with_domain == NONE && shorten(&shorter))
+        known = look_up(inventory, shorter.text);
+    return known.with_domain == NONE ? known.host : NONE;
+}
+
+static struct host_name *entry_of(struct inventory *inventory, const char *name)
+{
+    int count = inventory->host_names.count, number = names_add(&inventory->host_names, name);
+    if (number == count) {
+        inventory->hosts = room_for_one_more(inventory->hosts, count, sizeof *inventory->hosts);
+        inventory->hosts[number] = (struct host_name){NONE, NONE};
+    }
+    return &inventory->hosts[number];
+}
+
+static void name_host(struct inventory *inventory, const char *name, int host)
+{
+    if (entry_of(inventory, name)->host == host)
+        return;
+    entry_of(inventory, name)->host = host;
+    struct message shorter;
+    message_set(&shorter, "%s", name);
+    while (shorten(&shorter)) {
+        int *with_domain = &entry_of(inventory, shorter.text)->with_domain;
+        *with_domain = *with_domain == NONE || *with_domain == host ? host : SEVERAL;
+    }
+}
+
+/* Two hosts of one job never become one: where both fit a known host, only one that had its name keeps it. */
+static void name_hosts(struct inventory *inventory, const struct names *of_job)
+{
+    int *hosts = memory_allocate(of_job->count, sizeof *hosts);
+    int *claims = memory_allocate(inventory->host_count, sizeof *claims);
+    for (int i = 0; i < of_job->count; i++) {
+        hosts[i] = host_of_name(inventory, of_job->texts[i]);
+        if (hosts[i] != NONE)
+            claims[hosts[i]]++;
+    }
+    for (int i = 0; i < of_job->count; i++) {
+        int *claim = hosts[i] == NONE ? NULL : &claims[hosts[i]];
+        bool is_known =
+            claim && (*claim == 1 || (*claim > 1 && look_up(inventory, of_job->texts[i]).host != NONE));
+        if (is_known)
+            *claim = 0;
+        name_host(inventory, of_job->texts[i], is_known ? hosts[i] : inventory->host_count++);
+    }
+    memory_free(claims);
+    memory_free(hosts);
+}
+
+struct placed_rank {
+    struct slot *slot;
+    const struct rank_info *info;
 };
 
 static int by_rank(const void *left, const void *right)
 {
-    const struct seat *a = left, *b = right;
+    const struct slot *a = left, *b = right;
     return (a->rank > b->rank) - (a->rank < b->rank);
 }
 
-static int compare_places(const struct described_seat *a, const struct described_seat *b)
+static int compare_places(const struct placed_rank *a, const struct placed_rank *b)
 {
-    return a->seat.host != b->seat.host ? a->seat.host - b->seat.host : strcmp(a->address, b->address);
+    return a->slot->host != b->slot->host ? a->slot->host - b->slot->host
+                                          : strcmp(a->info->pci_address, b->info->pci_address);
 }
 
 static int by_place(const void *left, const void *right)
 {
-    const struct described_seat *a = left, *b = right;
+    const struct placed_rank *a = left, *b = right;
     int order = compare_places(a, b);
-    order = order ? order : strverscmp(a->cpus, b->cpus);
-    return order ? order : by_rank(&a->seat, &b->seat);
+    order = order ? order : strverscmp(a->info->cpus, b->info->cpus);
+    return order ? order : by_rank(a->slot, b->slot);
 }
 
 static int by_uuid(const void *left, const void *right)
 {
-    const struct described_seat *a = left, *b = right;
-    int order = strcmp(a->uuid, b->uuid);
+    const struct placed_rank *a = left, *b = right;
+    int order = strcmp(a->info->device_uuid, b->info->device_uuid);
     return order ? order : by_place(left, right);
 }
 
-static struct described_seat describe(struct inventory *inventory, const json_t *ranks, int row)
+static struct slot slot_of(struct inventory *inventory, const struct rank_info *info, int row)
 {
-    const json_t *entry = json_array_get(ranks, row);
-    struct described_seat described = {.address = result_text(entry, "pci_address"),
-                                       .uuid = result_text(entry, "device_uuid"),
-                                       .cpus = result_text(entry, "cpus")};
-    double rank = result_number(entry, "rank");
-    described.seat = (struct seat){
-        .rank = fabs(rank) < 1e9 ? (int)rank : row,
-        .row = row,
-        .host = names_add(&inventory->hosts, result_text(entry, "host")),
-        .card = NONE,
-        .model = names_add(&inventory->names, result_text(entry, "device")),
-        .power_limit_watts = (float)result_number(result_at(entry, "telemetry"), "power_limit_watts"),
-        .is_gpu = *described.address || *described.uuid || result_number(entry, "device_index") >= 0};
-    return described;
-}
-
-static int name_label(struct inventory *inventory, const struct described_seat *described)
-{
-    char label[256];
-    if (*described->address || *described->uuid)
-        snprintf(label, sizeof label, "GPU %s%s%s", described->address,
-                 *described->address && *described->uuid ? " " : "", described->uuid);
+    const char *address = info->pci_address, *uuid = info->device_uuid;
+    struct message label;
+    if (*address || *uuid)
+        message_set(&label, "GPU %s%s%s", address, *address && *uuid ? " " : "", uuid);
     else
-        snprintf(label, sizeof label, "CPUs %s", described->cpus);
-    return names_add(&inventory->names, label);
+        message_set(&label, "CPUs %s", info->cpus);
+    int name = names_find(&inventory->host_names, info->host);
+    return (struct slot){.rank = info->rank >= 0 ? info->rank : row,
+                         .row = row,
+                         .host = inventory->hosts[name].host,
+                         .card = NONE,
+                         .node_gpus = info->node_gpus,
+                         .is_gpu = *address || *uuid || info->device_index >= 0,
+                         .host_name = inventory->host_names.texts[name],
+                         .model = names_keep(&inventory->names, info->device),
+                         .label = names_keep(&inventory->names, label.text)};
 }
 
-static void name_places(struct inventory *inventory, struct described_seat *all, int count)
+static void name_places(struct inventory *inventory, struct placed_rank *all, int count)
 {
     qsort(all, count, sizeof *all, by_place);
     for (int begin = 0, end = 0; begin < count; begin = end) {
         while (end < count && compare_places(&all[begin], &all[end]) == 0)
             end++;
         for (int i = begin; i < end; i++) {
-            char place[256];
-            snprintf(place, sizeof place, "\nplace %d %d %s", i - begin, all[i].seat.host, all[i].address);
-            all[i].seat.place = names_add(&inventory->names, place);
-            all[i].seat.label = name_label(inventory, &all[i]);
-            all[i].seat.sharers = end - begin;
-            all[i].seat.is_first_sharer = i == begin;
+            struct message place;
+            message_set(&place, "\nplace %d %d %s", i - begin, all[i].slot->host, all[i].info->pci_address);
+            all[i].slot->place = names_add(&inventory->names, place.text);
+            all[i].slot->sharers = end - begin;
+            all[i].slot->is_first_sharer = i == begin;
         }
     }
 }
 
 /* The partitions of a card share its UUID. One that several hosts report, as virtual GPUs may, names nothing.
  */
-static void name_cards(struct inventory *inventory, struct described_seat *all, int count)
+static void name_cards(struct inventory *inventory, struct placed_rank *all, int count)
 {
     qsort(all, count, sizeof *all, by_uuid);
     for (int begin = 0, end = 0; begin < count; begin = end) {
-        while (end < count && strcmp(all[begin].uuid, all[end].uuid) == 0)
+        const char *uuid = all[begin].info->device_uuid;
+        while (end < count && strcmp(uuid, all[end].info->device_uuid) == 0)
             end++;
-        if (!*all[begin].uuid || all[begin].seat.host != all[end - 1].seat.host)
-            continue;
-        for (int i = begin; i < end; i++) {
-            char card[256];
-            snprintf(card, sizeof card, "\ncard %d %s", i - begin, all[i].uuid);
-            all[i].seat.card = names_add(&inventory->names, card);
+        for (int i = begin; i < end && *uuid && all[begin].slot->host == all[end - 1].slot->host; i++) {
+            struct message card;
+            message_set(&card, "\ncard %d %s", i - begin, uuid);
+            all[i].slot->card = names_add(&inventory->names, card.text);
         }
     }
 }
 
-struct seats seats_of(struct inventory *inventory, const json_t *result)
+struct slots slots_of(struct inventory *inventory, const struct tables *tables)
 {
-    const json_t *ranks = result_at(result, "ranks");
-    int count = (int)json_array_size(ranks);
-    struct described_seat *all = memory_allocate(count, sizeof *all);
-    for (int row = 0; row < count; row++)
-        all[row] = describe(inventory, ranks, row);
-    name_places(inventory, all, count);
-    name_cards(inventory, all, count);
-    struct seats seats = {count, memory_allocate(count, sizeof *seats.items)};
-    for (int i = 0; i < count; i++)
-        seats.items[all[i].seat.row] = all[i].seat;
-    qsort(seats.items, count, sizeof *seats.items, by_rank);
+    struct table ranks = tables_find(tables, &rank_schema),
+                 readings = tables_find(tables, &rank_telemetry_schema);
+    const struct rank_info *infos = ranks.rows;
+    struct names hosts = {0};
+    for (int row = 0; row < ranks.count; row++)
+        names_add(&hosts, infos[row].host);
+    name_hosts(inventory, &hosts);
+    names_free(&hosts);
+
+    struct slots slots = {ranks.count, memory_allocate(ranks.count, sizeof *slots.items)};
+    struct placed_rank *all = memory_allocate(ranks.count, sizeof *all);
+    for (int row = 0; row < ranks.count; row++) {
+        const struct rank_result *reading = row < readings.count ? table_row(&readings, row) : NULL;
+        slots.items[row] = slot_of(inventory, &infos[row], row);
+        slots.items[row].power_limit_watts = reading ? (float)reading->telemetry.power_limit_watts : 0;
+        all[row] = (struct placed_rank){&slots.items[row], &infos[row]};
+    }
+    name_places(inventory, all, slots.count);
+    name_cards(inventory, all, slots.count);
     memory_free(all);
-    return seats;
+    qsort(slots.items, slots.count, sizeof *slots.items, by_rank);
+    return slots;
 }
 
-int seat_of_rank(const struct seats *seats, const json_t *rank)
+int slot_of_rank(const struct slots *slots, int rank)
 {
-    if (!json_is_number(rank) || !(fabs(json_number_value(rank)) < 1e9))
-        return NONE;
-    struct seat key = {.rank = (int)json_number_value(rank)};
-    const struct seat *seat = bsearch(&key, seats->items, seats->count, sizeof key, by_rank);
-    return seat ? (int)(seat - seats->items) : NONE;
+    if (rank >= 0 && rank < slots->count && slots->items[rank].rank == rank)
+        return rank;
+    const struct slot *slot =
+        bsearch(&(struct slot){.rank = rank}, slots->items, slots->count, sizeof *slot, by_rank);
+    return slot ? (int)(slot - slots->items) : NONE;
 }
 
-static void settle(struct inventory *inventory, struct seat *seat, int device)
+struct tracing {
+    int result;
+    int *named; /* for each name of a place or card, the last device that had it, plus 1 */
+    int count;
+    struct device_life {
+        int place;
+        bool has_uuid;
+        int predecessor; /* in its first place, or NONE */
+        int first_result, last_result;
+    } * devices;
+};
+
+static void settle(struct tracing *tracing, struct slot *slot, int device)
 {
-    struct device_life *life = &inventory->devices[device];
-    life->place = seat->place;
-    life->has_uuid |= seat->card != NONE;
-    life->last_seen = inventory->entered;
-    seat->device = device;
-    inventory->named[seat->place] = device + 1;
-    if (seat->card != NONE)
-        inventory->named[seat->card] = device + 1;
+    struct device_life *life = &tracing->devices[device];
+    life->place = slot->place;
+    life->has_uuid |= slot->card != NONE;
+    life->last_result = tracing->result;
+    slot->device = device;
+    tracing->named[slot->place] = device + 1;
+    if (slot->card != NONE)
+        tracing->named[slot->card] = device + 1;
 }
 
-/* The one last seen there, unless it has moved or the UUIDs differ. Older results have none. */
-static int device_in_place(struct inventory *inventory, const struct seat *seat)
+/* The one last seen there, unless it has moved or the UUIDs differ. Not every result has them. */
+static int device_in_place(struct tracing *tracing, const struct slot *slot)
 {
-    int last = inventory->named[seat->place] - 1;
-    if (last != NONE && inventory->devices[last].place == seat->place &&
-        (seat->card == NONE || !inventory->devices[last].has_uuid))
+    int last = tracing->named[slot->place] - 1;
+    if (last != NONE && tracing->devices[last].place == slot->place &&
+        (slot->card == NONE || !tracing->devices[last].has_uuid))
         return last;
-    inventory->devices =
-        room_for_one_more(inventory->devices, inventory->device_count, sizeof *inventory->devices);
-    inventory->devices[inventory->device_count] =
-        (struct device_life){.predecessor = last, .first_seen = inventory->entered};
-    return inventory->device_count++;
+    tracing->devices = room_for_one_more(tracing->devices, tracing->count, sizeof *tracing->devices);
+    tracing->devices[tracing->count] =
+        (struct device_life){.predecessor = last, .first_result = tracing->result};
+    return tracing->count++;
 }
 
-void inventory_enter(struct inventory *inventory, struct seats *seats)
+static void trace_result(struct tracing *tracing, struct slots *slots)
 {
-    if (inventory->named_count < inventory->names.count) {
-        inventory->named_count = inventory->names.count;
-        inventory->named = memory_resize(inventory->named, inventory->named_count, sizeof(int));
+    struct slot *end = slots->items + slots->count;
+    for (struct slot *slot = slots->items; slot < end; slot++) {
+        slot->device = slot->card == NONE ? NONE : tracing->named[slot->card] - 1;
+        if (slot->device != NONE)
+            settle(tracing, slot, slot->device);
     }
-    struct seat *end = seats->items + seats->count;
-    for (struct seat *seat = seats->items; seat < end; seat++) {
-        seat->device = seat->card == NONE ? NONE : inventory->named[seat->card] - 1;
-        if (seat->device != NONE)
-            settle(inventory, seat, seat->device);
-    }
-    for (struct seat *seat = seats->items; seat < end; seat++)
-        if (seat->device == NONE)
-            settle(inventory, seat, device_in_place(inventory, seat));
-    inventory->entered++;
+    for (struct slot *slot = slots->items; slot < end; slot++)
+        if (slot->device == NONE)
+            settle(tracing, slot, device_in_place(tracing, slot));
 }
 
-int *inventory_lines(const struct inventory *inventory)
+void inventory_trace(struct inventory *inventory, struct slots *const *results, int count)
 {
-    int *lines = memory_allocate(inventory->device_count, sizeof *lines);
-    int *last_seen = memory_allocate(inventory->device_count, sizeof *last_seen);
-    for (int device = 0; device < inventory->device_count; device++) {
-        const struct device_life *life = &inventory->devices[device];
-        bool continues = life->predecessor != NONE && last_seen[lines[life->predecessor]] < life->first_seen;
-        lines[device] = continues ? lines[life->predecessor] : device;
-        last_seen[lines[device]] = life->last_seen;
+    struct tracing tracing = {.named = memory_allocate(inventory->names.count, sizeof(int))};
+    for (; tracing.result < count; tracing.result++)
+        trace_result(&tracing, results[tracing.result]);
+    inventory->device_count = tracing.count;
+    int *lineages = inventory->lineages = memory_resize(inventory->lineages, tracing.count, sizeof(int));
+    for (int device = 0; device < tracing.count; device++) {
+        const struct device_life *life = &tracing.devices[device];
+        int earlier = life->predecessor == NONE ? device : lineages[life->predecessor];
+        lineages[device] = tracing.devices[earlier].last_result < life->first_result ? earlier : device;
+        tracing.devices[lineages[device]].last_result = life->last_result;
     }
-    memory_free(last_seen);
-    return lines;
+    memory_free(tracing.devices);
+    memory_free(tracing.named);
 }
 
 void inventory_free(struct inventory *inventory)
 {
-    names_free(&inventory->hosts);
+    names_free(&inventory->host_names);
     names_free(&inventory->names);
-    memory_free(inventory->devices);
-    memory_free(inventory->named);
+    memory_free(inventory->hosts);
+    memory_free(inventory->lineages);
 }

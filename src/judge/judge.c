@@ -52,12 +52,22 @@ const struct policy policies[POLICY_COUNT] = {
     /* Short network measurements differ far more between runs than their own errors show. */
     [POLICY_PAST_RATING] = {"rating", "GFLOP/s", MORE_IS_BETTER, 1 / 0.95, .false_alarms = 0.005,
                             .most_factor = 1.17},
-    [POLICY_PAST_LINK_RATE] = {"link_rate", "GiB/s", MORE_IS_BETTER, 1 / 0.75, .false_alarms = 0.005,
-                               .most_factor = 2.4},
-    [POLICY_PAST_LATENCY] = {"latency", "usec", LESS_IS_BETTER, 1.25, .false_alarms = 0.005,
-                             .most_factor = 2},
-    [POLICY_PAST_NOISE] = {"noise", "% of the time", LESS_IS_BETTER, 1.25, .margin = 1, .false_alarms = 0.005,
-                           .most_factor = 2},
+    [POLICY_PAST_RATE] = {"link_rate", "GiB/s", MORE_IS_BETTER, 1 / 0.75, .false_alarms = 0.005,
+                          .most_factor = 2.4},
+    [POLICY_PAST_TIME] = {"latency", "usec", LESS_IS_BETTER, 1.25, .false_alarms = 0.005, .most_factor = 2},
+    /* Congestion and stalls hit single rows, and the slowest laps of a ring. */
+    [POLICY_PAST_ROW_RATE] = {"link_rate", "GiB/s", MORE_IS_BETTER, 3, .false_alarms = 0.005,
+                              .most_factor = 30},
+    [POLICY_PAST_ROW_TIME] = {"latency", "usec", LESS_IS_BETTER, 3, .false_alarms = 0.005, .most_factor = 30},
+    [POLICY_PAST_TAIL] = {"latency", "usec", LESS_IS_BETTER, .factor = 3},
+    [POLICY_PAST_NOISE] = {"noise", "% of the time", LESS_IS_BETTER, 1.25, .margin = 0.5,
+                           .false_alarms = 0.005, .most_factor = 2},
+    [POLICY_PAST_NODE_NOISE] = {"noise", "% of the time", LESS_IS_BETTER, 1.25, .margin = 1,
+                                .false_alarms = 0.005, .most_factor = 2},
+    [POLICY_BASELINE_NOISE] = {"noise", "% of the time", LESS_IS_BETTER, 1.25, .margin = 1,
+                               .false_alarms = 0.005, .most_factor = 2, .harmless = 5},
+    [POLICY_PAST_GPU_LINKS] = {"gpu_links", "links", MORE_IS_BETTER, 1.01, .margin = 0.25},
+    [POLICY_PAST_FAULT] = {"factor", "times", LESS_IS_BETTER, .factor = 3},
 };
 
 /* So that a change of exactly the factor is within it. */
@@ -71,6 +81,8 @@ struct policy policy_with_threshold(struct policy policy, double share)
 {
     double factor = policy.better == MORE_IS_BETTER ? 1 / (1 - fmin(share, 1)) : 1 + share;
     policy.margin *= policy.margin > 0 ? (factor - 1) / (policy.factor - 1) : 1;
+    policy.most_factor =
+        policy.most_factor > 0 ? pow(policy.most_factor, log(factor) / log(policy.factor)) : 0;
     policy.factor = factor;
     return policy;
 }
@@ -121,6 +133,11 @@ static double factor_by_chance(const struct policy *policy, struct reference ref
     return policy->most_factor > 0 ? fmin(factor, policy->most_factor) : factor;
 }
 
+double factor_explained(const struct policy *policy, struct reference reference)
+{
+    return fmax(factor_by_chance(policy, reference), reference.excused);
+}
+
 /* The limits that a figure must pass on one side of the reference: 1 for above, and -1 for below. */
 struct limits {
     double least, with_scatter;
@@ -130,7 +147,8 @@ static struct limits limits_on_side(const struct policy *policy, struct referenc
 {
     double value = reference.value, offset = offset_of(policy);
     double least = fmax(side * value * pow(policy->factor, side), side * value + policy->margin);
-    double explained = fmax(factor_by_chance(policy, reference), reference.excused);
+    least = side > 0 && policy->harmless > 0 ? fmax(least, policy->harmless) : least;
+    double explained = factor_explained(policy, reference);
     double with_scatter = fmax(least, side * ((value + offset) * pow(explained, side) - offset));
     return (struct limits){side * least, side * with_scatter};
 }

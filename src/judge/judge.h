@@ -13,6 +13,7 @@ struct policy {
     double margin;       /* and by how much, in its unit */
     double false_alarms; /* the share of healthy machines on which scatter may get anyone accused */
     double most_factor;  /* that scatter can excuse; 0 for any */
+    double harmless;     /* if less is better, a figure up to this is never worse */
 };
 
 enum policy_name {
@@ -55,9 +56,16 @@ enum policy_name {
 
     /* Against the past. */
     POLICY_PAST_RATING,
-    POLICY_PAST_LINK_RATE,
-    POLICY_PAST_LATENCY,
-    POLICY_PAST_NOISE,
+    POLICY_PAST_RATE, /* of a class of links or messages, or of a node's links */
+    POLICY_PAST_TIME,
+    POLICY_PAST_ROW_RATE, /* of one link or size among many */
+    POLICY_PAST_ROW_TIME,
+    POLICY_PAST_TAIL,
+    POLICY_PAST_NOISE, /* on the typical rank */
+    POLICY_PAST_NODE_NOISE,
+    POLICY_BASELINE_NOISE, /* the same in a check, where it would drain the node */
+    POLICY_PAST_GPU_LINKS,
+    POLICY_PAST_FAULT, /* the factor of a finding that the past has too */
 
     POLICY_COUNT
 };
@@ -80,6 +88,10 @@ struct reference reference_of_peers(const struct policy *policy, const double *v
                                     double comparisons);
 
 struct judgement judge(const struct policy *policy, double value, struct reference reference);
+
+/* How many times worse a figure may be by its scatter or by a known cause, whatever the policy's own factor.
+ */
+double factor_explained(const struct policy *policy, struct reference reference);
 
 struct judgement judge_limit(const struct policy *policy, double value, double limit);
 

@@ -1,5 +1,5 @@
 /* A comparison in words and as JSON. */
-#include "judge/comparison.h"
+#include "render/past.h"
 
 #include "base/figures.h"
 #include "judge/faults.h"
@@ -10,13 +10,31 @@
 #include <math.h>
 #include <string.h>
 
-enum { LEAST_NAME_WIDTH = 44, PRINTED_FALLEN = 16 };
+enum { LEAST_NAME_WIDTH = 44, PRINTED_REGRESSIONS = 16 };
 
-static const char *const judgement_names[] = {[NOT_JUDGED] = "not judged",
-                                              [JUDGED_SAME] = "ok",
-                                              [JUDGED_WITHIN_SCATTER] = "within the spread",
-                                              [JUDGED_BETTER] = "better",
-                                              [JUDGED_WORSE] = "regression"};
+const char *const outcome_words[] = {[NOT_JUDGED] = "not judged",
+                                     [JUDGED_SAME] = "ok",
+                                     [JUDGED_WITHIN_SCATTER] = "within the spread",
+                                     [JUDGED_BETTER] = "better",
+                                     [JUDGED_WORSE] = "regression"};
+
+json_t *names_json(const struct names *names)
+{
+    json_t *list = json_array();
+    for (int i = 0; i < names->count; i++)
+        json_array_append_new(list, tree_text(names->texts[i]));
+    return list;
+}
+
+static double change_of(const struct compared *figure)
+{
+    return figure->new_value == figure->base ? 0 : figure->new_value / figure->base - 1;
+}
+
+static const char *table_of(const struct compared *figure)
+{
+    return figure->metric ? figure->metric->table : NULL;
+}
 
 static void print_line(FILE *out, const char *start, const char *text)
 {
@@ -35,41 +53,34 @@ static void print_figure(FILE *out, const char *name, const struct compared *fig
 {
     struct message line;
     message_set(&line, "%-*s %11s %11s %+7.1f%%", width, name, figure_fixed(figure->base, 4).text,
-                figure_fixed(figure->new_value, 4).text, 100 * figure->change);
+                figure_fixed(figure->new_value, 4).text, 100 * change_of(figure));
     if (isfinite(figure->spread))
         message_append(&line, " %7.1f%%", 100 * figure->spread);
-    else if (figure->judgement != NOT_JUDGED)
+    else if (figure->outcome != NOT_JUDGED)
         message_append(&line, " %8s", "unknown");
-    if (figure->judgement != NOT_JUDGED)
+    if (figure->outcome != NOT_JUDGED)
         message_append(&line, "  %s",
-                       figure->judgement == JUDGED_WORSE ? "REGRESSION" : judgement_names[figure->judgement]);
+                       figure->outcome == JUDGED_WORSE ? "REGRESSION" : outcome_words[figure->outcome]);
     print_line(out, "  ", line.text);
-}
-
-/* A class stands indented below its table. */
-static struct message printed_name(const struct compared *figure)
-{
-    const char *rest = figure->name + strlen(figure->table);
-    struct message name;
-    message_set(&name, "%s%s", *figure->table ? "  " : "", *figure->table ? rest + strspn(rest, ", ") : rest);
-    return name;
 }
 
 static bool has_fared_worse(const struct compared *figure, const struct compared *other)
 {
-    if ((figure->judgement == JUDGED_WORSE) != (other->judgement == JUDGED_WORSE))
-        return figure->judgement == JUDGED_WORSE;
-    return figure->higher_is_better ? figure->change < other->change : figure->change > other->change;
+    if ((figure->outcome == JUDGED_WORSE) != (other->outcome == JUDGED_WORSE))
+        return figure->outcome == JUDGED_WORSE;
+    return policies[figure->metric->policy].better == MORE_IS_BETTER ? change_of(figure) < change_of(other)
+                                                                     : change_of(figure) > change_of(other);
 }
 
-/* Scripts look for one line of each table and kind of buffers. It repeats the class that fared worst. */
+/* Scripts look for one line of each table and kind of buffers. It repeats the class that fared worst, and the
+ * classes stand indented below it. */
 static void print_table(FILE *out, const struct comparison *comparison, const struct compared *first,
                         int width)
 {
     const struct compared *end = comparison->figures + comparison->count, *worst = first;
     int rows = 0;
     for (const struct compared *figure = comparison->figures; figure < end; figure++) {
-        if (strcmp(figure->table, first->table) != 0)
+        if (table_of(figure) != table_of(first))
             continue;
         if (figure < first)
             return;
@@ -77,11 +88,15 @@ static void print_table(FILE *out, const struct comparison *comparison, const st
         worst = has_fared_worse(figure, worst) ? figure : worst;
     }
     struct message name;
-    message_set(&name, "%s, %d row%s (%s)", first->table, rows, plural(rows), first->unit);
+    message_set(&name, "%s, %d row%s (%s)", table_of(first), rows, plural(rows), first->metric->unit);
     print_figure(out, name.text, worst, width);
-    for (const struct compared *figure = first; figure < end; figure++)
-        if (strcmp(figure->table, first->table) == 0)
-            print_figure(out, printed_name(figure).text, figure, width);
+    for (const struct compared *figure = first; figure < end; figure++) {
+        if (table_of(figure) != table_of(first))
+            continue;
+        const char *class = figure->name + strlen(table_of(figure));
+        message_set(&name, "  %s", class + strspn(class, ", "));
+        print_figure(out, name.text, figure, width);
+    }
 }
 
 static void print_figures(FILE *out, const struct comparison *comparison)
@@ -93,7 +108,7 @@ static void print_figures(FILE *out, const struct comparison *comparison)
         fprintf(out, "\n  %-*s %11s %11s %8s %8s\n", width, "", "base", "new", "change", "spread");
     for (const struct compared *figure = comparison->figures;
          figure < comparison->figures + comparison->count; figure++)
-        if (*figure->table)
+        if (table_of(figure))
             print_table(out, comparison, figure, width);
         else
             print_figure(out, figure->name, figure, width);
@@ -107,50 +122,47 @@ static struct message change_text(const char *name, double base, double new_valu
     return text;
 }
 
-static struct message fallen_text(const struct fallen *fallen)
+static struct message regression_text(const struct held_figure *figure)
 {
     struct message name;
-    if (fallen->rank == NONE)
-        message_set(&name, "%s (%s) of %.200s", fallen->name, fallen->unit, fallen->host);
-    else
-        message_set(&name, "%s (%s) of rank %d on %.200s", fallen->name, fallen->unit, fallen->rank,
-                    fallen->host);
-    struct message text = change_text(name.text, fallen->base, fallen->new_value);
-    if (fallen->is_stand_in)
-        message_append(&text, " That is another of the same model, since the base lacks this one.");
+    message_set(&name, "%s (%s) of ", figure->metric->name, figure->metric->unit);
+    if (figure->rank >= 0)
+        message_append(&name, "rank %d on ", figure->rank);
+    message_append(&name, "%.200s", figure->host);
+    struct message text = change_text(name.text, figure->judgement.reference, figure->judgement.value);
+    if (figure->has_stand_in)
+        message_append(&text, " That is a stand-in's figure, since the base lacks this one.");
     return text;
 }
 
-static void print_fallen(FILE *out, const struct comparison *comparison)
+static void print_regressions(FILE *out, struct held_figures regressions)
 {
-    if (comparison->fallen_count > 0)
+    if (regressions.count > 0)
         fputs("\nDevices and nodes that have regressed\n", out);
-    for (int i = 0; i < comparison->fallen_count && i < PRINTED_FALLEN; i++)
-        print_line(out, "  - ", fallen_text(&comparison->fallen[i]).text);
-    if (comparison->fallen_count > PRINTED_FALLEN)
-        fprintf(out, "  ... and %d more, which --json lists\n", comparison->fallen_count - PRINTED_FALLEN);
+    for (int i = 0; i < regressions.count && i < PRINTED_REGRESSIONS; i++)
+        print_line(out, "  - ", regression_text(&regressions.items[i]).text);
+    if (regressions.count > PRINTED_REGRESSIONS)
+        fprintf(out, "  ... and %d more, which --json lists\n", regressions.count - PRINTED_REGRESSIONS);
 }
 
-static void print_remarks(FILE *out, const char *heading, const struct remarks *remarks)
+static void print_remarks(FILE *out, const char *heading, const struct names *remarks)
 {
     if (remarks->count > 0)
         fprintf(out, "\n%s\n", heading);
     for (int i = 0; i < remarks->count; i++)
-        print_line(out, "  - ", remarks->items[i].text);
+        print_line(out, "  - ", remarks->texts[i]);
 }
 
 static struct message verdict_text(const struct comparison *comparison)
 {
     struct message text;
-    const bool *failure = memchr(comparison->failures, true, sizeof comparison->failures);
-    if (failure)
-        message_set(&text, "REGRESSION: %s",
-                    failure_text((enum failure)(failure - comparison->failures), "new").text);
+    if (comparison->newer->failures)
+        message_set(&text, "REGRESSION: %s", failure_text(first_failure(comparison->newer), "new").text);
     else if (comparison->verdict == COMPARISON_NOT_COMPARABLE)
         message_set(&text, "not comparable");
     else if (comparison->first_new_fault)
         message_set(&text, "REGRESSION: the new run has a new finding of the kind %s",
-                    result_text(comparison->first_new_fault, "kind"));
+                    comparison->first_new_fault->kind);
     else
         message_set(&text, "%s, at a threshold of %g%% for ratings and %g%% for the network",
                     comparison->verdict == COMPARISON_REGRESSION ? "REGRESSION" : "no regression",
@@ -164,80 +176,75 @@ void comparison_print(FILE *out, const struct comparison *comparison, const json
     print_run(out, "Base: ", base);
     print_run(out, "New:  ", new_result);
     print_figures(out, comparison);
-    print_fallen(out, comparison);
+    print_regressions(out, comparison->regressions);
     print_remarks(out, "The runs are not comparable", &comparison->obstacles);
     print_remarks(out, "Differences", &comparison->differences);
-    if (comparison->new_finding_count > 0)
-        fputs("\nFindings that only the new run has\n", out);
-    for (int i = 0; i < comparison->new_finding_count; i++)
-        print_line(out, "  - ", result_text(comparison->new_findings[i], "text"));
+    for (int i = 0, printed = 0; i < comparison->newer->finding_count; i++)
+        if (comparison->is_new[i])
+            print_line(out, printed++ ? "  - " : "\nFindings that only the new run has\n  - ",
+                       comparison->newer->findings[i].text);
     print_line(out, "\nVerdict: ", verdict_text(comparison).text);
 }
 
-static void put_remarks(json_t *list, const struct remarks *remarks)
+static json_t *figures_json(const struct comparison *comparison)
 {
-    for (int i = 0; i < remarks->count; i++)
-        json_array_append_new(list, tree_text(remarks->items[i].text));
+    json_t *list = json_array();
+    for (const struct compared *figure = comparison->figures;
+         figure < comparison->figures + comparison->count; figure++)
+        json_array_append_new(list, json_pack("{so so so so so ss}", "name",
+                                              tree_text(figure->name + strspn(figure->name, " ")), "base",
+                                              tree_real(figure->base), "new", tree_real(figure->new_value),
+                                              "change", tree_real(change_of(figure)), "spread",
+                                              tree_real(figure->spread), "judgement",
+                                              outcome_words[figure->outcome]));
+    return list;
 }
 
-static void put_figures(json_t *list, const struct comparison *comparison)
+static void put_finding(json_t *findings, const char *kind, json_t *hosts, const char *text,
+                        enum severity severity)
 {
-    for (int i = 0; i < comparison->count; i++) {
-        const struct compared *figure = &comparison->figures[i];
-        json_t *row = tree_append_object(list);
-        tree_put_text(row, "name", figure->name + strspn(figure->name, " "));
-        tree_put_real(row, "base", figure->base);
-        tree_put_real(row, "new", figure->new_value);
-        tree_put_real(row, "change", figure->change);
-        tree_put_real(row, "spread", figure->spread);
-        tree_put_text(row, "judgement", judgement_names[figure->judgement]);
+    json_array_append_new(findings, json_pack("{so ss so so sb}", "kind", tree_text(kind), "severity",
+                                              severity_names[severity], "hosts", hosts, "text",
+                                              tree_text(text), "worse", severity == SEVERITY_FAULT));
+}
+
+static void put_failures(json_t *findings, const struct digest *digest)
+{
+    for (enum failure failure = 0; failure < FAILURE_KINDS; failure++) {
+        struct names hosts = {0};
+        for (int slot = 0; slot < digest->slots.count; slot++)
+            if (digest->slot_failures[slot] & 1U << failure)
+                names_add(&hosts, digest->slots.items[slot].host_name);
+        if (digest->failures & 1U << failure)
+            put_finding(findings, "failure", names_json(&hosts), failure_text(failure, "new").text,
+                        SEVERITY_FAULT);
+        names_free(&hosts);
     }
 }
 
-static void put_finding(json_t *findings, const char *kind, json_t *hosts, const char *text, bool is_worse)
+static json_t *findings_json(const struct comparison *comparison)
 {
-    json_t *row = tree_append_object(findings);
-    tree_put_text(row, "kind", kind);
-    json_object_set_new(row, "hosts", hosts);
-    tree_put_text(row, "text", text);
-    tree_put_boolean(row, "worse", is_worse);
-}
-
-static void put_regressions(json_t *findings, const struct comparison *comparison)
-{
-    for (int i = 0; i < comparison->count; i++) {
-        const struct compared *figure = &comparison->figures[i];
-        if (figure->judgement != JUDGED_WORSE || figure->is_of_fallen)
-            continue;
-        json_t *hosts = json_array();
-        for (int end = 0; end < 2 && figure->hosts[end]; end++)
-            if (end == 0 || strcmp(figure->hosts[0], figure->hosts[1]) != 0)
-                json_array_append_new(hosts, tree_text(figure->hosts[end]));
-        put_finding(findings, "regression", hosts,
-                    change_text(figure->name, figure->base, figure->new_value).text, true);
+    json_t *findings = json_array();
+    put_failures(findings, comparison->newer);
+    for (const struct compared *figure = comparison->figures;
+         figure < comparison->figures + comparison->count; figure++) {
+        const char *from = figure->hosts[0], *to = figure->hosts[1] == from ? NULL : figure->hosts[1];
+        if (figure->outcome == JUDGED_WORSE && !figure->is_listed)
+            put_finding(findings, "regression",
+                        json_pack("[o*o*]", from ? tree_text(from) : NULL, to ? tree_text(to) : NULL),
+                        change_text(figure->name, figure->base, figure->new_value).text, SEVERITY_FAULT);
     }
-    for (int i = 0; i < comparison->fallen_count && i < MAX_FALLEN; i++)
-        put_finding(findings, "regression", json_pack("[s]", comparison->fallen[i].host),
-                    fallen_text(&comparison->fallen[i]).text, true);
-}
-
-static void put_findings(json_t *findings, const struct comparison *comparison, const json_t *new_result)
-{
-    struct catalog catalog = {0};
-    struct digest digest;
-    digest_of(&catalog, new_result, &digest);
-    for (enum failure failure = 0; failure < FAILURE_KINDS; failure++)
-        if (comparison->failures[failure])
-            put_finding(findings, "failure", failure_hosts(failure, &catalog, &digest),
-                        failure_text(failure, "new").text, true);
-    put_regressions(findings, comparison);
-    for (int i = 0; i < comparison->new_finding_count; i++) {
-        const json_t *finding = comparison->new_findings[i];
-        put_finding(findings, result_text(finding, "kind"), finding_hosts(finding, &catalog, &digest),
-                    result_text(finding, "text"), finding_is_fault(finding));
+    for (int i = 0; i < comparison->regressions.count; i++)
+        put_finding(findings, "regression",
+                    json_pack("[o]", tree_text(comparison->regressions.items[i].host)),
+                    regression_text(&comparison->regressions.items[i]).text, SEVERITY_FAULT);
+    for (int i = 0; i < comparison->newer->finding_count; i++) {
+        const struct past_finding *finding = &comparison->newer->findings[i];
+        if (comparison->is_new[i])
+            put_finding(findings, finding->kind, names_json(&finding->hosts), finding->text,
+                        finding->severity);
     }
-    digest_free(&digest);
-    catalog_free(&catalog);
+    return findings;
 }
 
 json_t *comparison_json(const struct comparison *comparison, const json_t *base, const json_t *new_result)
@@ -245,18 +252,11 @@ json_t *comparison_json(const struct comparison *comparison, const json_t *base,
     static const char *const verdicts[] = {[COMPARISON_NO_REGRESSION] = "no regression",
                                            [COMPARISON_REGRESSION] = "regression",
                                            [COMPARISON_NOT_COMPARABLE] = "not comparable"};
-    json_t *root = json_object();
-    tree_put_integer(root, "format", RESULT_FORMAT);
-    json_t *section = tree_put_object(root, "comparison");
-    tree_put_text(section, "verdict", verdicts[comparison->verdict]);
-    tree_put_text(section, "text", verdict_text(comparison).text);
-    tree_put_real(section, "threshold", comparison->thresholds.rating);
-    tree_put_real(section, "net_threshold", comparison->thresholds.network);
-    json_object_set(section, "base", result_at(base, "provenance"));
-    json_object_set(section, "new", result_at(new_result, "provenance"));
-    put_figures(tree_put_array(section, "figures"), comparison);
-    put_remarks(tree_put_array(section, "obstacles"), &comparison->obstacles);
-    put_remarks(tree_put_array(section, "differences"), &comparison->differences);
-    put_findings(tree_put_array(root, "findings"), comparison, new_result);
-    return root;
+    return json_pack("{si s{ss so sf sf sO sO so so so} so}", "format", RESULT_FORMAT, "comparison",
+                     "verdict", verdicts[comparison->verdict], "text",
+                     tree_text(verdict_text(comparison).text), "threshold", comparison->thresholds.rating,
+                     "net_threshold", comparison->thresholds.network, "base", result_at(base, "provenance"),
+                     "new", result_at(new_result, "provenance"), "figures", figures_json(comparison),
+                     "obstacles", names_json(&comparison->obstacles), "differences",
+                     names_json(&comparison->differences), "findings", findings_json(comparison));
 }

@@ -1,10 +1,11 @@
 /* A history in words and as JSON. */
-#include "judge/history.h"
+#include "render/past.h"
 
 #include "base/figures.h"
 #include "judge/faults.h"
 #include "results/json_tree.h"
 #include "results/record.h"
+#include "results/stored.h"
 
 #include <math.h>
 #include <string.h>
@@ -20,65 +21,67 @@ static const char *const kind_names[] = {
 static struct message conditions_of(const struct chart *chart)
 {
     struct message text;
-    message_set(&text, "%s", chart->measure.conditions);
+    message_set(&text, "%s", chart->metric.conditions);
     if (chart->is_scaled)
         message_append(&text, ", scaled to %d ranks", chart->scale);
-    else if (chart->measure.ranks > 0)
-        message_append(&text, ", %s%d rank%s", chart->measure.is_per_rank ? "" : "about ",
-                       chart->measure.is_per_rank ? chart->scale : chart->measure.ranks,
-                       plural(chart->measure.ranks));
+    else if (chart->metric.ranks > 0)
+        message_append(&text, ", %s%d rank%s", chart->metric.is_per_rank ? "" : "about ",
+                       chart->metric.is_per_rank ? chart->scale : chart->metric.ranks,
+                       plural(chart->metric.ranks));
     return text;
 }
 
-static const char *verdict_of(const struct history *history)
+static struct message verdict_of(const struct history *history)
 {
-    return history->is_worse ? "the newest result is WORSE than its past"
-           : history->has_past
-               ? "the newest result is no worse than its past"
-               : "the newest result has no past with the same settings, so no figure was judged";
+    struct message text;
+    message_set(&text, "the newest result %s%s",
+                history->is_worse     ? "is WORSE than its past"
+                : history->unreadable ? "is not known, since "
+                : history->has_past   ? "is no worse than its past"
+                                      : "has no past with the same settings, so no figure was judged",
+                history->unreadable && !history->is_worse ? history->unreadable : "");
+    return text;
 }
 
-static void print_row(FILE *out, const char *name, int count, double first, double usual, double latest)
+static void print_row(FILE *out, const struct chart *chart, const struct member *member, const char *name)
 {
-    fprintf(out, "  %7d %10s %10s %10s %+7.1f%%  %s\n", count, figure_fixed(first, 4).text,
-            figure_fixed(usual, 4).text, figure_fixed(latest, 4).text,
-            latest == usual ? 0 : 100 * (latest / usual - 1), printable(name).text);
+    const struct series *series = &member->series;
+    double first = series->points[0].value, latest = series->points[series->count - 1].value;
+    fprintf(
+        out, "  %7d %10s %10s %10s %+7.1f%%  %s\n", series->count, figure_fixed(chart->scale * first, 4).text,
+        figure_fixed(chart->scale * member->reference, 4).text, figure_fixed(chart->scale * latest, 4).text,
+        latest == member->reference ? 0 : 100 * (latest / member->reference - 1), printable(name).text);
 }
 
 static void print_heading(FILE *out, const char *subject)
 {
-    fprintf(out, "  %7s %10s %10s %10s %8s  %s\n", "results", "first", "usual", "latest", "change", subject);
+    fprintf(out, "  %7s %10s %10s %10s %8s  %s\n", "results", "first", "reference", "latest", "change",
+            subject);
 }
 
 static struct message title_of(const struct chart *chart)
 {
     struct message title, conditions = conditions_of(chart);
-    message_set(&title, "%s (%s)%s%s", chart->measure.name, chart->measure.unit, *conditions.text ? ": " : "",
+    message_set(&title, "%s (%s)%s%s", chart->metric.name, chart->metric.unit, *conditions.text ? ": " : "",
                 conditions.text);
     return title;
 }
 
-static void print_machine(FILE *out, const struct chart *chart, const char *name)
-{
-    print_row(out, name, chart->count, chart->scale * chart->values[0], chart->scale * chart->usual,
-              chart->scale * chart->values[chart->count - 1]);
-}
-
 static void print_members(FILE *out, const struct chart *chart, bool all)
 {
-    const char *noun = chart->measure.scope == SCOPE_NODE ? "node" : "device";
+    const char *noun = chart->metric.subject == SUBJECT_NODE ? "node" : "device";
     fprintf(out, "\n%s\n", printable(title_of(chart).text).text);
     print_heading(out, noun);
     struct message name;
     message_set(&name, "the machine: the median of %d %s%s", chart->member_count, noun,
                 plural(chart->member_count));
-    print_machine(out, chart, name.text);
+    print_row(out, chart, &chart->machine, name.text);
     int printed = all || chart->member_count <= PRINTED_MEMBERS ? chart->member_count : PRINTED_WORST_MEMBERS;
-    for (const struct member *member = chart->members; member < chart->members + printed; member++) {
+    for (int i = 0; i < printed; i++) {
+        const struct member *member = &chart->members[chart->order[i]];
         message_set(&name, "%s%s%s", member->host, member->device ? ", " : "",
                     member->device ? member->device : "");
-        print_row(out, name.text, member->series->count, member->series->points[0].value, member->usual,
-                  member->latest);
+        print_row(out, chart, member, name.text);
     }
     if (printed < chart->member_count)
         fprintf(out, "  ... and %d more that lost less, which --all and the page show\n",
@@ -90,12 +93,12 @@ static void print_results(FILE *out, const struct past *past)
     int counts[RESULT_KINDS] = {0}, failed = 0;
     for (int i = 0; i < past->count; i++) {
         counts[past->results[i].digest.kind]++;
-        failed += memchr(past->results[i].digest.failures, true, FAILURE_KINDS) != NULL;
+        failed += past->results[i].digest.failures != 0;
     }
     const struct past_result *newest = &past->results[past->count - 1];
     struct message text;
     message_set(&text, "%d result%s from %.*s to %.*s:", past->count, plural(past->count), DAY_LENGTH,
-                digest_date(&past->results[0].digest), DAY_LENGTH, digest_date(&newest->digest));
+                past->results[0].digest.date, DAY_LENGTH, newest->digest.date);
     for (int kind = 0, told = 0; kind < RESULT_KINDS; kind++)
         if (counts[kind] > 0)
             message_append(&text, "%s %d %s", told++ ? "," : "", counts[kind], kind_names[kind]);
@@ -135,43 +138,33 @@ void history_print(FILE *out, const struct history *history, bool all)
             fputs("\nThe machine\n", out);
             print_heading(out, "figure");
         }
-        print_machine(out, chart, title_of(chart).text);
+        print_row(out, chart, &chart->machine, title_of(chart).text);
     }
     for (const struct chart *chart = history->charts; chart < end; chart++)
         if (chart->member_count > 0)
             print_members(out, chart, all);
     print_findings(out, history, all);
-    fprintf(out, "\nVerdict: %s\n", verdict_of(history));
+    fprintf(out, "\nVerdict: %s\n", printable(verdict_of(history).text).text);
 }
 
-static void fill_result(json_t *row, const struct past_result *result, const struct message *changed)
+static json_t *result_json(const struct past_result *result, const struct message *changed)
 {
     const struct digest *digest = &result->digest;
-    tree_put_text(row, "date", digest_date(digest));
-    tree_put_text(row, "file", result->path);
-    tree_put_text(row, "kind", kind_names[digest->kind]);
-    tree_put_integer(row, "ranks", digest->seats.count);
-    tree_put_integer(row, "nodes", digest->node_count);
-    const bool *failure = memchr(digest->failures, true, sizeof digest->failures);
-    if (failure)
-        tree_put_text(row, "failure", failure_text((enum failure)(failure - digest->failures), "").text);
-    if (*changed->text)
-        tree_put_text(row, "changed", changed->text);
+    return json_pack("{so so ss si si so* so*}", "date", tree_text(digest->date), "file",
+                     tree_text(result->path), "kind", kind_names[digest->kind], "ranks", digest->slots.count,
+                     "nodes", digest->node_count, "failure",
+                     digest->failures ? tree_text(failure_text(first_failure(digest), "").text) : NULL,
+                     "changed", *changed->text ? tree_text(changed->text) : NULL);
 }
 
 /* `positions` has each result's place in the chart. */
-static void fill_member(json_t *row, const struct member *member, const int *positions)
+static json_t *member_json(const struct chart *chart, const struct member *member, const int *positions)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    const struct series *series = member->series;
+    const struct series *series = &member->series;
     /* A node may lose no time to noise at all. */
     double usual = member->usual > 0 ? member->usual : 0.01;
-    tree_put_text(row, "host", member->host);
-    if (member->device)
-        tree_put_text(row, "device", member->device);
-    tree_put_real(row, "usual", usual);
-    tree_put_real(row, "latest", member->latest);
-    json_t *runs = tree_put_array(row, "at");
+    json_t *runs = json_array();
     char *packed = memory_allocate(2 * series->count + 1, 1);
     for (int i = 0, begin = 0; i < series->count; i++) {
         const struct observation *point = &series->points[i];
@@ -185,62 +178,72 @@ static void fill_member(json_t *row, const struct member *member, const int *pos
                               json_pack("[ii]", positions[series->points[begin].result], i + 1 - begin));
         begin = i + 1;
     }
-    tree_put_text(row, "values", packed);
+    json_t *row = json_pack("{so so* sf sf sf ss so ss}", "host", tree_text(member->host), "device",
+                            member->device ? tree_text(member->device) : NULL, "usual", chart->scale * usual,
+                            "latest", chart->scale * series->points[series->count - 1].value, "reference",
+                            chart->scale * (member->reference > 0 ? member->reference : usual), "judgement",
+                            outcome_words[member->outcome], "at", runs, "values", packed);
     memory_free(packed);
+    return row;
 }
 
-static void fill_chart(json_t *row, const struct chart *chart, int *positions)
+static json_t *chart_json(const struct chart *chart, int *positions)
 {
-    tree_put_text(row, "name", chart->measure.name);
-    tree_put_text(row, "unit", chart->measure.unit);
-    tree_put_text(row, "conditions", conditions_of(chart).text);
-    tree_put_boolean(row, "higher_is_better", chart->measure.higher_is_better);
-    json_t *results = tree_put_array(row, "results"), *values = tree_put_array(row, "values");
-    for (int i = 0; i < chart->count; i++) {
-        positions[chart->results[i]] = i;
-        json_array_append_new(results, json_integer(chart->results[i]));
-        json_array_append_new(values, tree_real(chart->scale * chart->values[i]));
+    const struct series *whole = &chart->machine.series;
+    json_t *results = json_array(), *values = json_array(), *members = json_array();
+    for (int i = 0; i < whole->count; i++) {
+        positions[whole->points[i].result] = i;
+        json_array_append_new(results, json_integer(whole->points[i].result));
+        json_array_append_new(values, tree_real(chart->scale * whole->points[i].value));
     }
-    json_t *members = tree_put_array(row, "members");
     for (int i = 0; i < chart->member_count; i++)
-        fill_member(tree_append_object(members), &chart->members[i], positions);
+        json_array_append_new(members, member_json(chart, &chart->members[chart->order[i]], positions));
+    return json_pack("{so ss so sb so ss so so so}", "name", tree_text(chart->metric.name), "unit",
+                     chart->metric.unit, "conditions", tree_text(conditions_of(chart).text),
+                     "higher_is_better", policies[chart->metric.policy].better == MORE_IS_BETTER, "reference",
+                     tree_real(chart->scale * chart->machine.reference), "judgement",
+                     outcome_words[chart->machine.outcome], "results", results, "values", values, "members",
+                     members);
 }
 
-static void fill_finding(json_t *row, const struct past *past, const struct history_finding *finding)
+static json_t *finding_json(const struct history *history, const struct history_finding *finding)
 {
-    tree_put_text(row, "kind", finding->kind);
-    json_object_set(row, "hosts", finding->hosts);
-    tree_put_text(row, "text", finding->text.text);
-    tree_put_text(row, "first_date", digest_date(&past->results[finding->result].digest));
-    tree_put_integer(row, "result", finding->result);
-    tree_put_boolean(row, "worse", finding->is_worse);
-    tree_put_boolean(row, "lasts", finding->lasts);
-    if (finding->chart == NONE)
-        return;
-    tree_put_real(row, "factor", finding->factor);
-    tree_put_integer(row, "trend", finding->chart);
-    json_object_set(row, "members", finding->members);
+    enum severity severity = !finding->is_worse ? SEVERITY_NOTE
+                             : finding->lasts   ? SEVERITY_FAULT
+                                                : SEVERITY_DOUBT;
+    json_t *row =
+        json_pack("{ss ss so so so si sb sb}", "kind", finding->kind, "severity", severity_names[severity],
+                  "hosts", names_json(&finding->hosts), "text", tree_text(finding->text.text), "first_date",
+                  tree_text(history->past->results[finding->result].digest.date), "result", finding->result,
+                  "worse", finding->is_worse, "lasts", finding->lasts);
+    const struct shift *first = finding->shifts;
+    if (!first)
+        return row;
+    tree_put_real(row, "factor", first->after / first->before);
+    tree_put_integer(row, "trend", first->chart - history->charts);
+    json_t *members = tree_put_array(row, "members");
+    for (const struct shift *shift = first; shift < first + finding->shift_count; shift++)
+        if (shift->chart == first->chart && shift->member->host)
+            json_array_append_new(members, json_integer(shift->member->place));
+    return row;
 }
 
 json_t *history_json(const struct history *history)
 {
     const struct past *past = history->past;
-    json_t *root = json_object();
-    tree_put_integer(root, "format", RESULT_FORMAT);
-    json_t *findings = tree_put_array(root, "findings"), *section = tree_put_object(root, "history");
+    json_t *findings = json_array(), *results = json_array(), *trends = json_array();
     for (int i = 0; i < history->finding_count; i++)
-        fill_finding(tree_append_object(findings), past, &history->findings[i]);
-    struct message verdict;
-    message_set(&verdict, "T%s.", verdict_of(history) + 1);
-    tree_put_boolean(section, "worse", history->is_worse);
-    tree_put_boolean(section, "has_past", history->has_past);
-    tree_put_text(section, "verdict", verdict.text);
-    json_t *results = tree_put_array(section, "results"), *trends = tree_put_array(section, "trends");
+        json_array_append_new(findings, finding_json(history, &history->findings[i]));
     for (int i = 0; i < past->count; i++)
-        fill_result(tree_append_object(results), &past->results[i], &history->changed[i]);
+        json_array_append_new(results, result_json(&past->results[i], &history->changed[i]));
     int *positions = memory_allocate(past->count, sizeof *positions);
     for (int i = 0; i < history->chart_count; i++)
-        fill_chart(tree_append_object(trends), &history->charts[i], positions);
+        json_array_append_new(trends, chart_json(&history->charts[i], positions));
     memory_free(positions);
-    return root;
+    struct message verdict;
+    message_set(&verdict, "T%s.", verdict_of(history).text + 1);
+    return json_pack("{si so s{sb sb so* so so so}}", "format", RESULT_FORMAT, "findings", findings,
+                     "history", "worse", history->is_worse, "has_past", history->has_past, "unreadable",
+                     history->unreadable ? tree_text(history->unreadable) : NULL, "verdict",
+                     tree_text(verdict.text), "results", results, "trends", trends);
 }

@@ -10,4 +10,6 @@ target_sources(rochpcg_core PRIVATE
     reader.c
     record.c
     skim.c
-    table.c)
+    stored.c
+    table.c
+    upgrade.c)

@@ -3,8 +3,10 @@
 #include "base/memory.h"
 #include "results/record.h"
 #include "results/skim.h"
+#include "results/upgrade.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -29,64 +31,58 @@ const char *result_text(const json_t *root, const char *path)
     return text ? text : "";
 }
 
-struct input {
-    char *text;   /* ends with a NUL */
-    size_t bytes; /* read or, of a file that is too large, in all */
-    bool opens_object;
-    int error;
-};
+static void make_room(struct reader *reader, size_t bytes)
+{
+    if (bytes <= reader->room)
+        return;
+    reader->room = bytes + bytes / 8;
+    reader->text = memory_resize(reader->text, reader->room + 1, 1);
+    memory_free(reader->kept);
+    reader->kept = memory_allocate(reader->room + 1, 1);
+}
+
+static bool opens_object(const struct reader *reader)
+{
+    return reader->text[strspn(reader->text, " \t\r\n")] == '{';
+}
 
 /* Counts, since a pipe has no size. Of a file that opens no object, the start is enough to refuse it. */
-static void read_text(FILE *stream, size_t expected_bytes, struct input *input)
+static void read_text(FILE *stream, size_t expected_bytes, struct reader *reader)
 {
-    for (size_t room = 65536;; room = expected_bytes >= room ? expected_bytes + 1 : 2 * room) {
-        room = room > MAX_RESULT_BYTES ? MAX_RESULT_BYTES + 1 : room;
-        input->text = memory_resize(input->text, room + 1, 1);
-        input->bytes += fread(input->text + input->bytes, 1, room - input->bytes, stream);
-        input->error = ferror(stream) ? errno : 0;
-        if (strncmp(input->text, "\xef\xbb\xbf", 3) == 0)
-            memset(input->text, ' ', 3);
-        input->opens_object = input->text[strspn(input->text, " \t\r\n")] == '{';
-        if (input->bytes < room || input->bytes > MAX_RESULT_BYTES || !input->opens_object)
+    for (size_t wanted = 65536;; wanted = expected_bytes >= wanted ? expected_bytes + 1 : 2 * wanted) {
+        wanted = wanted > MAX_RESULT_BYTES ? MAX_RESULT_BYTES + 1 : wanted;
+        make_room(reader, wanted);
+        reader->bytes += fread(reader->text + reader->bytes, 1, wanted - reader->bytes, stream);
+        reader->text[reader->bytes] = '\0';
+        if (strncmp(reader->text, "\xef\xbb\xbf", 3) == 0)
+            memset(reader->text, ' ', 3);
+        if (reader->bytes < wanted || reader->bytes > MAX_RESULT_BYTES || !opens_object(reader))
             return;
     }
 }
 
-static struct input read_input(const char *path)
+static bool read_file(struct reader *reader, const char *path, struct message *why)
 {
-    struct input input = {0};
+    make_room(reader, 1);
+    reader->text[reader->bytes = 0] = '\0';
     struct stat status;
     FILE *stream = fopen(path, "r");
-    if (!stream || fstat(fileno(stream), &status) != 0)
-        input.error = errno;
-    else if (status.st_size > MAX_RESULT_BYTES)
-        input.bytes = (size_t)status.st_size;
-    else
-        read_text(stream, (size_t)status.st_size, &input);
+    bool is_open = stream && fstat(fileno(stream), &status) == 0;
+    bool is_too_large = is_open && status.st_size > MAX_RESULT_BYTES;
+    if (is_open && !is_too_large)
+        read_text(stream, (size_t)status.st_size, reader);
+    int error = !is_open || ferror(stream) ? errno : 0;
     if (stream)
         fclose(stream);
-    return input;
-}
-
-static bool ends_too_early(const struct input *input, const json_error_t *error)
-{
-    return input->opens_object && (size_t)error->position == input->bytes &&
-           json_error_code(error) != json_error_end_of_input_expected;
-}
-
-static void explain(const struct input *input, const json_error_t *error, struct message *why)
-{
-    if (input->error)
-        message_append(why, "cannot be read: %s", strerror(input->error));
-    else if (input->bytes > MAX_RESULT_BYTES)
+    if (error)
+        message_append(why, "cannot be read: %s", strerror(error));
+    else if (is_too_large || reader->bytes > MAX_RESULT_BYTES)
         message_append(why, "is larger than the limit of %d MB", MAX_RESULT_BYTES / 1000000);
-    else if (input->bytes == 0)
+    else if (reader->bytes == 0)
         message_append(why, "is empty");
-    else if (ends_too_early(input, error))
-        message_append(why, "is truncated: it ends in line %d, before its JSON does", error->line);
     else
-        message_append(why, "is not JSON in UTF-8, as rochpcg_DATE.json is (line %d: %s)", error->line,
-                       printable(error->text).text);
+        return true;
+    return false;
 }
 
 /* A program that saves the file again may write 60.0 as 60, and a large machine's flops as digits that
@@ -96,27 +92,40 @@ static json_t *parse_text(const char *text, size_t bytes, json_error_t *error)
     return json_loadb(text, bytes, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, error);
 }
 
-static json_t *parse_parts(const struct input *input, const char *parts)
+static json_t *parse_whole(const struct reader *reader, struct message *why)
 {
-    char *kept = memory_allocate(input->bytes + 1, 1);
-    json_t *root = parse_text(kept, json_skim(input->text, input->bytes, parts, kept), NULL);
-    memory_free(kept);
-    return root;
+    json_error_t error;
+    json_t *root = parse_text(reader->text, reader->bytes, &error);
+    if (root)
+        return root;
+    if (opens_object(reader) && (size_t)error.position == reader->bytes &&
+        json_error_code(&error) != json_error_end_of_input_expected)
+        message_append(why, "is truncated: it ends in line %d, before its JSON does", error.line);
+    else
+        message_append(why, "is not JSON in UTF-8, as rochpcg_DATE.json is (line %d: %s)", error.line,
+                       printable(error.text).text);
+    return NULL;
+}
+
+static json_t *parse_parts(const struct reader *reader, const char *parts, const char *more_parts)
+{
+    static const char checked_or_upgraded[] =
+        "format provenance plan history.worse comparison.verdict findings hpcg.valid hpcg.rating_gflops "
+        "hpcg.set_seconds hpcg.checks hpcg.transport solo.median_gflops solo.devices.rank ranks.rank "
+        "ranks.host link_coverage";
+    const char *const lists[] = {checked_or_upgraded, parts, more_parts, NULL};
+    return parse_text(reader->kept, json_skim(reader->text, reader->bytes, lists, reader->kept), NULL);
 }
 
 /* Where skimming fails, the whole text tells the line and the cause. */
-static json_t *parse(const char *path, const char *parts, struct message *why)
+static json_t *parse(const struct reader *reader, const char *parts, struct message *why)
 {
-    struct input input = read_input(path);
-    json_error_t error = {0};
-    bool is_read = !input.error && input.bytes <= MAX_RESULT_BYTES;
-    json_t *root = is_read && parts ? parse_parts(&input, parts) : NULL;
-    if (is_read && !root)
-        root = parse_text(input.text, input.bytes, &error);
-    if (!root)
-        explain(&input, &error, why);
-    memory_free(input.text);
-    return root;
+    json_t *root = parts ? parse_parts(reader, parts, NULL) : NULL;
+    if (root && upgrade_needs_links(root)) {
+        json_decref(root);
+        root = parse_parts(reader, parts, LINK_PARTS);
+    }
+    return root ? root : parse_whole(reader, why);
 }
 
 enum shape { SHAPE_OBJECT, SHAPE_LIST, SHAPE_ROWS, SHAPE_NUMBER, SHAPE_BOOLEAN };
@@ -133,7 +142,7 @@ static bool has_shape(const json_t *value, enum shape shape)
 }
 
 /* The parts on which a verdict or a whole card rests. */
-static bool check_parts(const json_t *root, struct message *why)
+static bool check_parts(const json_t *root, bool *is_foreign, struct message *why)
 {
     static const char *const shape_names[] = {"an object", "a list", "a list of objects", "a number",
                                               "true or false"};
@@ -168,19 +177,22 @@ static bool check_parts(const json_t *root, struct message *why)
             continue;
         has_section = true;
         if (!has_shape(result_at(root, parts[i].path), parts[i].shape)) {
+            *is_foreign = false;
             message_append(why, "is damaged: %s must be %s", parts[i].path, shape_names[parts[i].shape]);
             return false;
         }
     }
+    *is_foreign = !has_section;
     if (!has_section)
         message_append(why, "holds no measurements%s",
                        result_at(root, "plan") ? ", only a dry run's plan" : "");
     return has_section;
 }
 
-static bool check_result(const json_t *root, struct message *why)
+static bool check_result(const json_t *root, bool *is_foreign, struct message *why)
 {
     double format = result_number(root, "format");
+    *is_foreign = !(format > RESULT_FORMAT && result_at(root, "provenance"));
     if (format > RESULT_FORMAT)
         message_append(why, "has format %g, which is newer than this program's %d. Use a newer rochpcg",
                        format, RESULT_FORMAT);
@@ -191,33 +203,38 @@ static bool check_result(const json_t *root, struct message *why)
         message_append(why, "is JSON, but not a rochpcg result: it has no valid %s",
                        format != RESULT_FORMAT ? "format" : "provenance.version");
     else
-        return check_parts(root, why);
+        return check_parts(root, is_foreign, why);
     return false;
 }
 
-static json_t *read_result(const char *path, const char *parts, struct message *why)
+json_t *reader_read(struct reader *reader, const char *path, const char *parts, struct message *why)
 {
     message_set(why, "%.600s ", path);
-    json_t *root = parse(path, parts, why);
-    if (!root || check_result(root, why))
+    json_t *root = read_file(reader, path, why) ? parse(reader, parts, why) : NULL;
+    reader->is_foreign = !opens_object(reader) && fnmatch("*.json", path, FNM_CASEFOLD) != 0;
+    if (root && check_result(root, &reader->is_foreign, why)) {
+        result_upgrade(root);
         return root;
+    }
     json_decref(root);
     return NULL;
 }
 
-json_t *result_read(const char *path, struct message *why)
+void reader_free(struct reader *reader)
 {
-    return read_result(path, NULL, why);
+    memory_free(reader->text);
+    memory_free(reader->kept);
 }
 
 json_t *result_read_parts(const char *path, const char *parts, struct message *why)
 {
-    static const char checked[] = "format provenance plan history.worse comparison.verdict findings "
-                                  "hpcg.valid hpcg.rating_gflops hpcg.set_seconds hpcg.checks "
-                                  "solo.median_gflops solo.devices.rank ranks.rank ";
-    char *all = memory_allocate(sizeof checked + strlen(parts), 1);
-    stpcpy(stpcpy(all, checked), parts);
-    json_t *root = read_result(path, all, why);
-    memory_free(all);
+    struct reader reader = {0};
+    json_t *root = reader_read(&reader, path, parts, why);
+    reader_free(&reader);
     return root;
+}
+
+json_t *result_read(const char *path, struct message *why)
+{
+    return result_read_parts(path, NULL, why);
 }

@@ -1,10 +1,7 @@
 #include "results/skim.h"
 
 #include <jansson.h>
-#include <stdio.h>
 #include <string.h>
-
-enum { KEY_BYTES = 64 };
 
 struct skimmer {
     const char *at;
@@ -12,19 +9,15 @@ struct skimmer {
 };
 
 /* The paths as nested objects. An empty one ends a path. */
-static json_t *tree_of(const char *paths)
+static void add_paths(json_t *root, const char *paths)
 {
-    json_t *root = json_object(), *branch = root;
-    while (*paths) {
-        char key[KEY_BYTES];
+    for (json_t *branch = root; *paths;) {
         size_t length = strcspn(paths, ". ");
-        snprintf(key, sizeof key, "%.*s", (int)length, paths);
-        if (!json_object_get(branch, key))
-            json_object_set_new(branch, key, json_object());
-        branch = paths[length] == '.' ? json_object_get(branch, key) : root;
+        if (!json_object_getn(branch, paths, length))
+            json_object_setn_new(branch, paths, length, json_object());
+        branch = paths[length] == '.' ? json_object_getn(branch, paths, length) : root;
         paths += length + (paths[length] != '\0');
     }
-    return root;
 }
 
 static char peek(struct skimmer *skimmer)
@@ -83,13 +76,10 @@ static bool skim_member(struct skimmer *skimmer, const json_t *wanted)
     const char *end = peek(skimmer) == '"' ? after_string(skimmer->at) : NULL, *begin = skimmer->at;
     if (!end)
         return false;
-    char key[KEY_BYTES] = "";
-    if (end - begin <= KEY_BYTES)
-        memcpy(key, begin + 1, end - begin - 2);
     skimmer->at = end;
     if (!take(skimmer, ':'))
         return false;
-    const json_t *below = json_object_get(wanted, key);
+    const json_t *below = json_object_getn(wanted, begin + 1, end - begin - 2);
     if (below) {
         if (skimmer->kept[-1] != '{')
             *skimmer->kept++ = ',';
@@ -131,10 +121,12 @@ static bool skim_value(struct skimmer *skimmer, const json_t *wanted, bool is_in
     return true;
 }
 
-size_t json_skim(const char *text, size_t length, const char *paths, char *kept)
+size_t json_skim(const char *text, size_t length, const char *const *lists, char *kept)
 {
     struct skimmer skimmer = {text, kept};
-    json_t *wanted = tree_of(paths);
+    json_t *wanted = json_object();
+    for (; *lists; lists++)
+        add_paths(wanted, *lists);
     bool is_object = peek(&skimmer) == '{' && skim_items(&skimmer, wanted) && peek(&skimmer) == '\0';
     json_decref(wanted);
     return is_object && skimmer.at == text + length ? skimmer.kept - kept : 0;

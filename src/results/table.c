@@ -41,6 +41,15 @@ int table_worst_rows(const struct table *table, double (*cost_of)(const void *ro
     return count;
 }
 
+const struct column *column_of(const struct schema *schema, const char *key)
+{
+    for (const struct column *column = schema->columns; column < schema->columns + schema->column_count;
+         column++)
+        if (column->key && *column->key == *key && strcmp(column->key, key) == 0)
+            return column;
+    return NULL;
+}
+
 static const void *cell_of(const struct column *column, const void *row)
 {
     return (const char *)row + column->offset;
@@ -246,9 +255,12 @@ struct table table_load(const struct schema *schema, const json_t *result)
     const json_t *section = result_at(result, schema->key);
     size_t count = schema->is_single ? json_is_object(section) : json_array_size(section);
     struct table table = {.schema = schema};
+    size_t room = 1; /* as table_add expects */
+    while (room < count)
+        room *= 2;
+    table.rows = count > 0 ? memory_allocate(room, schema->row_bytes) : NULL;
     for (size_t index = 0; index < count; index++) {
         const json_t *object = schema->is_single ? section : json_array_get(section, index);
-        table.rows = room_for_one_more(table.rows, table.count, schema->row_bytes);
         char *row = table_row(&table, table.count++);
         for (const struct column *column = schema->columns; column < schema->columns + schema->column_count;
              column++)

@@ -88,6 +88,8 @@ void table_free(struct table *table);
 /* Gives the indices of the rows of greatest cost, worst first, and returns how many: at most `most`. */
 int table_worst_rows(const struct table *table, double (*cost_of)(const void *row), int *indices, int most);
 
+const struct column *column_of(const struct schema *schema, const char *key); /* or NULL */
+
 double cell_number(const struct column *column, const void *row);    /* NaN for a text or an array */
 const char *cell_text(const struct column *column, const void *row); /* NULL unless a text or a word */
 bool cell_is_present(const struct column *column, const void *row);

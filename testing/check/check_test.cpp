@@ -197,12 +197,17 @@ TEST(Verdicts, GiveOneCauseForOneFault)
     machine.together[2].rank.compute_seconds = 80;
     strcpy(machine.alone[5].failed_check, "matrix");
     strcpy(machine.together[4].failed_check, "matrix");
-    std::vector<setback> setbacks = {{"n1", "GFLOP/s", -1, SETBACK_NODE, 500, 1000, 950, {}},
-                                     {"n1", "GFLOP/s", 2, SETBACK_DEVICE, 250, 500, 475, {}},
-                                     {"n3", "GFLOP/s", -1, SETBACK_NODE, 1000, 2000, 1900, {}},
-                                     {"n3", "GFLOP/s", 7, SETBACK_DEVICE, 500, 1000, 950, {}}};
-    machine.known.setbacks.count = static_cast<int>(setbacks.size());
-    machine.known.setbacks.items = setbacks.data();
+    metric rating = {};
+    rating.name = rating.unit = "";
+    std::vector<held_figure> held;
+    for (auto [host, rank] : {std::pair{"n1", -1}, {"n1", 2}, {"n3", -1}, {"n3", 7}}) {
+        held_figure &figure = held.emplace_back();
+        figure.metric = &rating;
+        figure.host = figure.device = host;
+        figure.rank = rank;
+        figure.judgement = judge_limit(&policies[POLICY_PAST_RATING], 250, 500);
+    }
+    machine.known.held = {static_cast<int>(held.size()), held.data()};
     EXPECT_EQ(machine.causes(), (Causes{{"n1", "slow_rank"}, {"n2", "wrong_result"}, {"n3", "regression"}}));
 }
 

@@ -148,7 +148,7 @@ TEST_F(Compare, JudgesTheNetworkWhereBothMeasuredTheSame)
                       link("1", "10", "8388608, \"planned_bytes\": 8388608"))
                   .exit_code,
               1)
-        << "large messages of any size give the same rate";
+        << "half the message does not explain a tenth of the rate";
     EXPECT_TRUE(holds(against("{}", "", base).out, "only one run has it"));
 }
 
@@ -159,7 +159,7 @@ TEST_F(Compare, FailsOnEveryNewFindingOfAFault)
     };
     for (const char *kind :
          {"slow_link", "network_unfinished", "slow_rank", "throttling", "noisy_rank", "noisy_machine",
-          "ecc_errors", "residuals_differ", "schedule_dropped", "shared_device", "of_a_later_version"}) {
+          "ecc_errors", "residuals_differ", "schedule_dropped", "of_a_later_version"}) {
         Outcome outcome = against(finding(kind));
         EXPECT_EQ(outcome.exit_code, 1) << kind;
         EXPECT_TRUE(
@@ -167,7 +167,10 @@ TEST_F(Compare, FailsOnEveryNewFindingOfAFault)
     }
     EXPECT_EQ(against(finding("slow_link"), "", finding("slow_link")).exit_code, 0);
     EXPECT_EQ(against("{}", "", finding("slow_link")).exit_code, 0);
-    EXPECT_EQ(against(finding("setup_cost")).exit_code, 0);
+    for (const char *kind : {"setup_cost", "shared_cores", "shared_device"})
+        EXPECT_EQ(against(finding(kind)).exit_code, 0) << kind;
+    EXPECT_EQ(against(R"({"findings": [{"kind": "slow_rank", "severity": "doubt"}]})").exit_code, 0);
+    EXPECT_EQ(against(R"({"findings": [{"kind": "setup_cost", "severity": "fault"}]})").exit_code, 1);
     EXPECT_EQ(against(finding("untested_links")).exit_code, 0) << "a large job never covers all pairs";
     EXPECT_EQ(against(R"({"findings": [{"kind": "untested_links", "hosts": ["vm"]}]})").exit_code, 1);
 }
@@ -441,11 +444,70 @@ TEST_F(CompareMachines, JudgesEachCollectiveAndItsLargeMessages)
     EXPECT_EQ(compare(base, net(whole, collectives(8, 1.2))), 0) << out;
     EXPECT_EQ(compare(base, net(whole, collectives(8, 1.5))), 1) << out;
     EXPECT_EQ(compare(base, net(whole, collectives(8, 1.5, 65536))), 1) << out;
-    EXPECT_TRUE(holds(read_file(folder.only("c.json")), "mpi allgather, from 64 KiB, 5 rows (usec): "));
+    EXPECT_TRUE(holds(read_file(folder.only("c.json")), "mpi allgather, over 64 KiB, 4 rows (usec): "));
     EXPECT_EQ(compare(base, net(whole, collectives(8, 10, 1 << 20))), 1) << out;
     EXPECT_EQ(compare(base, net(drained, collectives(6, 1.5))), 0) << out;
     EXPECT_EQ(compare(base, net(drained, collectives(6, 3))), 1) << out;
     EXPECT_EQ(compare(base, net(drained, collectives(6, 3, 65536))), 1) << out;
+}
+
+// One stall makes a mean, but no median.
+TEST_F(CompareMachines, JudgesTheNetworkByMedians)
+{
+    auto timed = [](double mean, double median) {
+        const std::string times =
+            R"("time_usec": )" + std::to_string(mean) + R"(, "time_usec_median": )" + std::to_string(median);
+        return std::vector<std::string>{
+            R"({"p2p": [{"from": 0, "to": 1, "bytes": 64, "rate_GBps": {"mean": )" +
+                std::to_string(10 / mean) + R"(, "median": )" + std::to_string(10 / median) + "}}]}",
+            R"({"halo": [{"name": "a", )" + times + "}]}", R"({"rma": [{"name": "a", )" + times + "}]}",
+            R"({"collectives": [{"name": "a", )" + times + "}]}"};
+    };
+    MadeUpMachine machine(1, 2);
+    for (size_t table = 0; table < 4; table++) {
+        Tree base = net(machine, timed(1, 1)[table]);
+        EXPECT_EQ(compare(base, net(machine, timed(9, 1)[table])), 0) << out;
+        EXPECT_EQ(compare(base, net(machine, timed(1, 2)[table])), 1) << out;
+    }
+}
+
+TEST_F(CompareMachines, AgreesWithAHistoryOfTheSameTwoOnEachBandOfACurve)
+{
+    MadeUpMachine machine(2, 2);
+    for (double factor : {1.2, 1.5})
+        for (int from_bytes : {0, 2048, 1 << 16, 1 << 17, 1 << 19, 1 << 21}) {
+            int exit_code = compare(net(machine, collectives(4, 1, 0, 1 << 23)),
+                                    with(machine.begin(1), collectives(4, factor, from_bytes, 1 << 23)));
+            EXPECT_EQ(exit_code, factor > 1.25) << out;
+            EXPECT_EQ(rochpcg("history base.json new.json --json=h.json").exit_code, exit_code);
+            std::vector<Json> figures = Json::load(folder.only("c.json"))["comparison"]["figures"].items();
+            std::vector<Json> trends = Json::load(folder.only("h.json"))["history"]["trends"].items();
+            ASSERT_EQ(figures.size(), trends.size());
+            for (size_t i = 0; i < trends.size(); i++) {
+                std::vector<double> values = trends[i]["values"].numbers();
+                EXPECT_EQ(figures[i]["name"].text().rfind(trends[i]["name"].text() + ", ", 0), 0U);
+                EXPECT_EQ(figures[i]["judgement"].text(), trends[i]["judgement"].text())
+                    << figures[i]["name"].text();
+                EXPECT_NEAR(figures[i]["change"].number(), values.at(1) / values.at(0) - 1, 1e-6);
+            }
+        }
+}
+
+TEST_F(CompareMachines, KnowsAHostWithAndWithoutItsDomain)
+{
+    MadeUpMachine base(2, 2);
+    base.devices[0].gflops = 300;
+    base.findings = R"([{"kind": "noisy_rank", "hosts": ["n1"]}])";
+    for (MadeUpMachine::Device &device : base.devices)
+        device.uuid = "";
+    MadeUpMachine renamed = base;
+    renamed.rename("n1", "n1.example.org");
+    renamed.findings = R"([{"kind": "noisy_rank", "hosts": ["n1.example.org"]}])";
+    EXPECT_EQ(compare(base.check(0), renamed.check(1)), 0) << out;
+    EXPECT_FALSE(holds(out, "Differences"));
+    renamed.devices[3].gflops = 300;
+    EXPECT_EQ(compare(base.check(0), renamed.check(1)), 1) << out;
+    EXPECT_EQ(accused(), Hosts({"n1.example.org"}));
 }
 
 TEST_F(CompareMachines, JudgesNoiseAndPassesNothingUnjudged)

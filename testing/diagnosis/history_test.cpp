@@ -3,7 +3,10 @@
 #include "diagnosis/stored_result.hpp"
 
 extern "C" {
+#include "judge/baseline.h"
 #include "judge/history.h"
+#include "results/stored.h"
+#include "results/upgrade.h"
 }
 
 namespace
@@ -254,6 +257,220 @@ TEST_F(History, JudgesEachResultOfTheLastNight)
     EXPECT_EQ(history(), 0) << out;
 }
 
+// Each night, n1 is checked and then n2, five minutes later.
+class HistoryOfSingleNodes : public History
+{
+protected:
+    void check_each(const MadeUpMachine &machine, double day, Kind kind = &MadeUpMachine::check)
+    {
+        for (const char *host : {"n1", "n2"})
+            add((machine.only(host).*kind)(day + (host[1] - '1') * 5.0 / 1440));
+    }
+
+    void add(const Tree &result)
+    {
+        folder.run("mkdir -p results");
+        store("results/" + std::to_string(stored++) + ".json", result.get());
+    }
+
+    void begin(const MadeUpMachine &machine, Kind kind = &MadeUpMachine::check)
+    {
+        folder.run("rm -rf results");
+        for (int day = 0; day < 4; day++)
+            check_each(machine, day, kind);
+    }
+
+    int stored = 0;
+};
+
+TEST_F(HistoryOfSingleNodes, JudgesEachByItsOwnNewestResult)
+{
+    for (auto [kind, devices] :
+         {std::pair{&MadeUpMachine::check, 1}, {&MadeUpMachine::check, 8}, {&MadeUpMachine::run, 1}}) {
+        MadeUpMachine sound(3, devices), slow = sound;
+        for (MadeUpMachine::Device &device : slow.devices)
+            device.gflops = device.host == "n1" ? 250 : 500;
+        begin(sound, kind);
+        check_each(slow, 4, kind);
+        EXPECT_EQ(history(), 1) << out;
+        expect_only("step", {"n1"}, {"fell by 50%"});
+        add((sound.only("n2").*kind)(9));
+        EXPECT_EQ(history(), 1) << "n1 has not been checked since\n" << out;
+        add((sound.only("n1").*kind)(10));
+        EXPECT_EQ(history(), 0) << out;
+    }
+}
+
+TEST_F(HistoryOfSingleNodes, KeepsEachKindOfFaultUntilItsNodePasses)
+{
+    MadeUpMachine sound(4, 2), failed = sound, noisy = sound;
+    failed.nodes["n1"].verdict = "failed";
+    noisy.findings = R"([{"kind": "noisy_machine", "text": "Busy."}])";
+    const Tree faults[] = {failed.only("n1").check(4), failed.check(4), noisy.only("n1").check(4),
+                           with(sound.only("n1").check(4), R"({"check": {"cut_short": "SIGTERM"}})")};
+    for (const Tree &fault : faults) {
+        begin(sound);
+        add(fault);
+        add(sound.only("n2").check(4.01));
+        add(sound.only("n2").check(6));
+        EXPECT_EQ(history(), 1) << out;
+        expect_only("fault", {"n1"}, {"Since 2026-01-05"});
+        add(sound.only("n1").check(4.02));
+        EXPECT_EQ(history(), 0) << out;
+    }
+}
+
+TEST_F(HistoryOfSingleNodes, DoesNotHoldOneNodeAgainstAnother)
+{
+    MadeUpMachine machine(3, 1);
+    machine.devices[2].gflops = 300;
+    machine.nodes["n2"].lost_fraction = 0.03;
+    begin(machine, &MadeUpMachine::run);
+    EXPECT_EQ(history(), 0) << out;
+    EXPECT_EQ(json()["findings"].items().size(), 0U) << out;
+}
+
+TEST_F(HistoryOfSingleNodes, DoesNotPassWhileANodesNewestResultIsTruncated)
+{
+    MadeUpMachine machine(3, 1);
+    begin(machine);
+    check_each(machine, 4);
+    ASSERT_EQ(folder.run("truncate -s -20 results/8.json").exit_code, 0);
+    EXPECT_EQ(history(), 2) << out;
+    add(machine.only("n1").check(5));
+    EXPECT_EQ(history(), 0) << out;
+}
+
+TEST_F(History, IsNotBlindedByAResultFromTheFuture)
+{
+    for (int gflops : {500, 250}) {
+        live({2, 2}, &MadeUpMachine::run, 6, [&](MadeUpMachine &machine, int day) {
+            for (MadeUpMachine::Device &device : machine.devices)
+                device.gflops = day == 5 ? gflops : 500;
+        });
+        double today = double(time(nullptr) - MadeUpMachine::first_day) / 86400;
+        store("results/ahead.json", MadeUpMachine(2, 2).run(today + 3650).get());
+        EXPECT_EQ(history(), gflops < 500) << out;
+        EXPECT_TRUE(holds(err, "which lies in the future"));
+    }
+    EXPECT_TRUE(holds(out, "fell by 50% on 2026-01-06"));
+}
+
+TEST_F(History, DoesNotPassIfTheNewestResultCannotBeRead)
+{
+    live({2, 2}, &MadeUpMachine::solo, 3, [](MadeUpMachine &, int) {});
+    const std::string whole = read_file(folder.only("results/997.json")), half = whole.substr(0, 300);
+    auto replaced = [&](const std::string &old, const std::string &now) {
+        return std::string(whole)
+            .replace(whole.find(old), old.size(), now)
+            .replace(whole.find("2026-01-03"), 10, "2026-01-04");
+    };
+    for (const std::string &text :
+         {half, std::string(), std::string(500, '\0'), replaced("\"format\": 1", "\"format\": 9"),
+          replaced("\"devices\"", "\"damaged\""), replaced("\"date\"", "\"lost\"")}) {
+        folder.write("results/last.json", text);
+        EXPECT_EQ(history(), 2) << text;
+        EXPECT_TRUE(holds(out, "Verdict: the newest result is not known, since results/last.json"));
+        EXPECT_TRUE(json()["history"].has("unreadable"));
+    }
+    folder.write("results/last.json", R"({"name": "no result"})");
+    EXPECT_EQ(history(), 0) << out;
+
+    // Its name tells its date, whenever it was copied.
+    folder.write("results/rochpcg_2026-01-02_12-00-00.json", half);
+    EXPECT_EQ(history(), 0) << out;
+    folder.write("results/rochpcg_2026-01-09_12-00-00.json", half);
+    folder.run("touch -d 2020-01-01 results/rochpcg_*");
+    EXPECT_EQ(history(), 2) << out;
+}
+
+TEST_F(History, HoldsALinksRateOnlyAgainstMessagesOfTheSameSize)
+{
+    auto survey = [&](int day, int mebibytes, double gibs) {
+        MadeUpMachine machine(2, 2);
+        machine.nodes["n0"].link_gibs = machine.nodes["n1"].link_gibs = gibs;
+        store(std::to_string(day) + ".json",
+              with(machine.check(day),
+                   R"({"link_coverage": [{"buffers": "host", "planned_bytes": )" +
+                       std::to_string(mebibytes << 20) +
+                       R"(}], "link_classes": [{"class": "within a node", "typical": {"rate_GBps": )" +
+                       std::to_string(gibs) + "}}]}")
+                  .get());
+    };
+    survey(0, 4, 16);
+    survey(1, 16, 10);
+    survey(2, 4, 10);
+    EXPECT_EQ(history("0.json 1.json"), 0) << out;
+    EXPECT_EQ(json()["findings"].items().size(), 0U) << out;
+    EXPECT_EQ(rochpcg("compare 0.json 1.json").exit_code, 0);
+    EXPECT_EQ(history("0.json 1.json 2.json"), 1) << out;
+    EXPECT_TRUE(holds(out, "fell by 38% on 2026-01-03"));
+}
+
+TEST_F(History, KnowsAHostWithAndWithoutItsDomain)
+{
+    for (auto [before, after] : {std::pair{"n1", "n1.a.org"}, {"n1.a.org", "n1"}, {"n1.a", "n1.a.org"}}) {
+        live({3, 1}, &MadeUpMachine::check, 5,
+             [&, before = before, after = after](MadeUpMachine &machine, int day) {
+                 machine.devices[1] = {day < 4 ? before : after, "", "", day < 4 ? 500.0 : 250.0};
+             });
+        EXPECT_EQ(history(), 1) << out;
+        expect_only("step", {after}, {"fell by"});
+    }
+}
+
+TEST_F(History, NeverMakesTwoHostsOne)
+{
+    for (auto [one, other] :
+         {std::pair{"n.a", "n.b"}, {"n", "n.a"}, {"10.0.0.1", "10.0.0.2"}, {"10", "10.0.0.2"}}) {
+        MadeUpMachine machine(2, 1);
+        machine.devices = {{one, "", "", 500}, {other, "", "", 300}};
+        live(machine, &MadeUpMachine::check, 4,
+             [](MadeUpMachine &now, int) { std::swap(now.devices[0], now.devices[1]); });
+        EXPECT_EQ(history(), 0) << out;
+        EXPECT_TRUE(holds(out, "the median of 2 nodes"));
+    }
+    for (auto [one, other] : {std::pair{"n.a", "n.b"}, {"10", "10.0.0.2"}}) {
+        live({1, 1}, &MadeUpMachine::check, 2,
+             [&, one = one, other = other](MadeUpMachine &machine, int day) {
+                 machine.devices = {{day ? other : one, "", "", day ? 300.0 : 500.0}};
+             });
+        EXPECT_EQ(history("results/999.json results/998.json"), 0) << out;
+    }
+}
+
+TEST_F(History, StoresTheLevelBeforeALossThatCoversMostOfIt)
+{
+    for (size_t slowed : {1U, 16U}) {
+        live({4, 4}, &MadeUpMachine::solo, 20, [&](MadeUpMachine &machine, int day) {
+            for (size_t i = 0; i < slowed; i++)
+                machine.devices[15 - i].gflops = day < 4 ? 500 : 300;
+        });
+        EXPECT_EQ(history(), 1) << out;
+        for (const Json &trend : json()["history"]["trends"].items()) {
+            EXPECT_EQ(trend["judgement"].text(), slowed == 1 ? "ok" : "regression");
+            EXPECT_NEAR(trend["reference"].number(), 500, 10);
+            std::vector<Json> members = trend["members"].items();
+            EXPECT_NEAR(members.at(0)["reference"].number(), 500, 10);
+            EXPECT_LT(members.at(0)["usual"].number(), 460);
+            EXPECT_EQ(members.at(0)["judgement"].text(), "regression");
+            EXPECT_EQ(members.back()["judgement"].text(), slowed == 1 ? "ok" : "regression");
+        }
+    }
+}
+
+TEST_F(History, PutsTheGreatestLossFirst)
+{
+    live({4, 4}, &MadeUpMachine::solo, 20, [](MadeUpMachine &machine, int day) {
+        machine.devices[0].gflops = day < 16 ? 500 : 440;
+        machine.devices[9].gflops = day < 5 ? 500 : 250;
+    });
+    EXPECT_EQ(history(), 1);
+    Json first = json()["findings"].items().at(0);
+    EXPECT_EQ(first["hosts"].items().at(0).text(), "n2");
+    EXPECT_EQ(first["severity"].text(), "fault");
+}
+
 TEST_F(History, HoldsNoRatingAgainstOneOfAnotherSize)
 {
     live({2, 2}, &MadeUpMachine::solo, 6, [](MadeUpMachine &machine, int day) {
@@ -274,6 +491,7 @@ TEST_F(History, SkipsWhatIsNoResultWithOneLineEach)
     folder.write("results/cut.json", whole.substr(0, whole.size() / 2));
     folder.write("results/empty.json", "");
     folder.write("results/notes.txt", "Fan replaced.\n");
+    folder.run("touch -d 2025-12-01 results/cut.json results/empty.json");
     ASSERT_EQ(rochpcg("history results --json=results/history.json").exit_code, 0);
     EXPECT_EQ(history("results results/old"), 0);
     EXPECT_TRUE(holds(out, "3 results from 2026-01-01 to 2026-01-03"));
@@ -360,20 +578,29 @@ TEST_F(History, GivesTheNightlyExampleItsExitCode)
     EXPECT_EQ(folder.matches("nightly/rochpcg_history.html").size(), 1U);
 }
 
+// It gives a result's tables to a function.
+template <class Use>
+auto with_tables(const Tree &result, Use use)
+{
+    result_upgrade(result.get());
+    stored_result stored = stored_load(json_incref(result.get()));
+    auto outcome = use(&stored.tables);
+    stored_free(&stored);
+    return outcome;
+}
+
 // A past that is in no file.
 class Past
 {
 public:
     void add(const Tree &result)
     {
-        struct digest digest;
-        digest_of(&past->catalog, result.get(), &digest);
-        past_add(past.get(), &digest, "");
+        with_tables(result, [&](const tables *each) { return past_add(past.get(), each, ""); });
     }
 
     struct past *ordered()
     {
-        past_order(past.get());
+        past_sort(past.get());
         return past.get();
     }
 
@@ -398,8 +625,7 @@ TEST(HistoryOfMachinesThatScatter, SeldomAccusesAndFindsALossOfFifteenPercent)
         machine.devices[0].gflops *= 0.85;
         slowed.add(machine.check(30));
         for (Past *past : {&sound, &slowed}) {
-            struct history history;
-            history_judge(past->ordered(), {DEFAULT_RATING_THRESHOLD, DEFAULT_NETWORK_THRESHOLD}, &history);
+            struct history history = history_of(past->ordered(), usual_thresholds(), INFINITY);
             (past == &sound ? accused : found) += history.is_worse;
             history_free(&history);
         }
@@ -408,12 +634,21 @@ TEST(HistoryOfMachinesThatScatter, SeldomAccusesAndFindsALossOfFifteenPercent)
     EXPECT_GE(found, 38);
 }
 
-std::vector<struct setback> setbacks_of(struct past *past, const Tree &result)
+std::vector<held_figure> held_against(struct past *past, const Tree &result)
 {
-    struct setbacks setbacks = past_hold(past, result.get());
-    std::vector<struct setback> items(setbacks.items, setbacks.items + setbacks.count);
-    memory_free(setbacks.items);
+    held_figures held = with_tables(result, [&](const tables *live) { return baseline_judge(past, live); });
+    std::vector<held_figure> items(held.items, held.items + held.count);
+    memory_free(held.items);
     return items;
+}
+
+std::vector<held_figure> regressions_of(struct past *past, const Tree &result)
+{
+    std::vector<held_figure> worse;
+    for (const held_figure &figure : held_against(past, result))
+        if (figure.judgement.outcome == JUDGED_WORSE)
+            worse.push_back(figure);
+    return worse;
 }
 
 TEST(Baseline, HoldsEachDeviceAndNodeAgainstItsOwnPast)
@@ -424,18 +659,20 @@ TEST(Baseline, HoldsEachDeviceAndNodeAgainstItsOwnPast)
     earlier.add(machine.check(0));
     struct past *past = earlier.ordered();
     machine.drain("n0");
-    EXPECT_EQ(setbacks_of(past, machine.check(1)).size(), 0U);
+    EXPECT_EQ(regressions_of(past, machine.check(1)).size(), 0U);
 
     machine.devices[3].gflops = 440;
     machine.nodes["n3"].link_gibs = 10;
-    std::vector<struct setback> setbacks = setbacks_of(past, machine.check(2));
-    ASSERT_EQ(setbacks.size(), 2U) << "the slow device explains its node's job";
-    EXPECT_STREQ(setbacks[0].host, "n2");
-    EXPECT_EQ(setbacks[0].rank, 3);
-    EXPECT_NEAR(setbacks[0].usual, 500, 1e-9);
-    EXPECT_TRUE(holds(setbacks[0].text.text, "440.0 GFLOP/s, against 500.0 in 1 earlier result"));
-    EXPECT_STREQ(setbacks[1].host, "n3");
-    EXPECT_EQ(setbacks[1].kind, SETBACK_LINK);
+    std::vector<held_figure> worse = regressions_of(past, machine.check(2));
+    ASSERT_EQ(worse.size(), 3U);
+    EXPECT_STREQ(worse[0].host, "n2");
+    EXPECT_EQ(worse[0].rank, 3);
+    EXPECT_NEAR(worse[0].judgement.reference, 500, 1e-9);
+    EXPECT_TRUE(holds(held_figure_text(&worse[0]).text, "440.0 GFLOP/s, against 500.0 in 1 earlier result"));
+    EXPECT_STREQ(worse[1].host, "n2") << "the slow device slows its node's job";
+    EXPECT_EQ(worse[1].rank, -1);
+    EXPECT_STREQ(worse[2].host, "n3");
+    EXPECT_EQ(worse[2].metric->aspect, ASPECT_LINKS);
 }
 
 TEST(Baseline, DoesNotLearnFromNightsThatFailed)
@@ -447,7 +684,61 @@ TEST(Baseline, DoesNotLearnFromNightsThatFailed)
     machine.nodes["n0"].verdict = "failed";
     for (int day = 1; day < 9; day++)
         past.add(machine.check(day));
-    EXPECT_EQ(setbacks_of(past.ordered(), machine.check(9)).size(), 1U);
+    EXPECT_EQ(regressions_of(past.ordered(), machine.check(9)).size(), 2U) << "the device and its node";
+}
+
+TEST(Baseline, SaysWhyAFigureHasNoPast)
+{
+    MadeUpMachine machine(4, 1), then = machine;
+    then.drain("n0");
+    then.nodes["n1"].verdict = "failed";
+    then.devices[1].uuid = "GPU-replaced";
+    Past earlier;
+    earlier.add(then.check(0));
+    struct past *past = earlier.ordered();
+    auto reasons = [&](const Tree &result, const std::string &name) {
+        std::map<std::string, std::string> texts;
+        for (const held_figure &figure : held_against(past, result)) {
+            EXPECT_EQ(figure.gap == GAP_NONE, figure.judgement.outcome != NOT_JUDGED);
+            if (figure.metric->name == name)
+                texts[figure.host] = held_figure_text(&figure).text;
+        }
+        return texts;
+    };
+    machine.rename("n3", "n3.example.org");
+    auto texts = reasons(machine.check(1), "Device rating");
+    EXPECT_TRUE(holds(texts["n0"], "lacks this host"));
+    EXPECT_TRUE(holds(texts["n1"], "only from results in which it failed"));
+    EXPECT_TRUE(holds(texts["n2"], "lacks this device"));
+    EXPECT_TRUE(holds(texts["n3.example.org"], "against 500.0 in 1 earlier result"));
+    machine.side = 128;
+    texts = reasons(machine.check(1), "Node rating");
+    EXPECT_TRUE(holds(texts["n1"], "only from results in which it failed"));
+    EXPECT_TRUE(holds(texts["n2"],
+                      "other conditions (gpu, vendor rules, 256 x 256 x 256; now gpu, vendor rules, 128 x"));
+
+    Past devices_only;
+    devices_only.add(machine.solo(0));
+    past = devices_only.ordered();
+    EXPECT_TRUE(holds(reasons(machine.check(1), "Node rating")["n0"], "lacks this figure"));
+}
+
+TEST(Baseline, MissesOneLinkOfAGpuButToleratesALittleNoise)
+{
+    MadeUpMachine machine(1, 1);
+    auto check = [&](int links, double lost_fraction) {
+        machine.nodes["n0"].lost_fraction = lost_fraction;
+        Tree result = machine.check(0);
+        json_object_set_new(json_array_get(json_object_get(result.get(), "ranks"), 0), "telemetry",
+                            json_pack("{si}", "live_links", links));
+        return result;
+    };
+    Past earlier;
+    earlier.add(check(18, 0.001));
+    struct past *past = earlier.ordered();
+    EXPECT_EQ(regressions_of(past, check(18, 0.049)).size(), 0U);
+    EXPECT_EQ(regressions_of(past, check(18, 0.06)).at(0).metric->aspect, ASPECT_NOISE);
+    EXPECT_EQ(regressions_of(past, check(17, 0.001)).at(0).metric->aspect, ASPECT_GPU_LINKS);
 }
 
 TEST(Baseline, KnowsWhichHostsHadGpus)
@@ -460,8 +751,9 @@ TEST(Baseline, KnowsWhichHostsHadGpus)
     earlier.add(machine.check(1));
     const struct past *past = earlier.ordered();
     EXPECT_EQ(past_gpus(past, "n0"), 2);
-    EXPECT_FALSE(past_had_gpus(past, "n1"));
-    EXPECT_FALSE(past_had_gpus(past, "unknown"));
+    EXPECT_EQ(past_gpus(past, "n0.example.org"), 2);
+    EXPECT_EQ(past_gpus(past, "n1"), 0);
+    EXPECT_EQ(past_gpus(past, "unknown"), 0);
 }
 
 TEST(Baseline, SeldomAccusesAHealthyMachineHoweverShortItsPast)
@@ -476,9 +768,9 @@ TEST(Baseline, SeldomAccusesAHealthyMachineHoweverShortItsPast)
             for (int day = 0; day < days; day++)
                 earlier.add(machine.check(day));
             struct past *past = earlier.ordered();
-            accused += !setbacks_of(past, machine.check(days)).empty();
+            accused += !regressions_of(past, machine.check(days)).empty();
             machine.devices[0].gflops *= 0.85;
-            found += !setbacks_of(past, machine.check(days + 1)).empty();
+            found += !regressions_of(past, machine.check(days + 1)).empty();
         }
         EXPECT_LT(accused, 5) << hosts << " hosts, " << days << " days";
         EXPECT_GE(found, 90) << hosts << " hosts, " << days << " days";

@@ -89,6 +89,23 @@ struct MadeUpMachine {
         nodes.erase(host);
     }
 
+    void rename(const std::string &host, const std::string &name)
+    {
+        for (Device &device : devices)
+            device.host = device.host == host ? name : device.host;
+        nodes[name] = nodes[host];
+    }
+
+    // As an epilog sees it.
+    MadeUpMachine only(const std::string &host) const
+    {
+        MadeUpMachine node = *this;
+        for (const auto &other : nodes)
+            if (other.first != host)
+                node.drain(other.first);
+        return node;
+    }
+
     Tree solo(double day)
     {
         Tree root = begin(day);

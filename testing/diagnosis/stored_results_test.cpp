@@ -1,8 +1,70 @@
 // Reading a stored result.
 #include "diagnosis/stored_result.hpp"
 
+#include <map>
+
+extern "C" {
+#include "results/reader.h"
+}
+
 namespace
 {
+
+class OldResult : public StoredResult
+{
+protected:
+    Json upgraded(const std::string &changes)
+    {
+        make("old.json", changes);
+        message why;
+        json_t *root = result_read(folder.only("old.json").c_str(), &why);
+        EXPECT_NE(root, nullptr) << why.text;
+        store("upgraded.json", root);
+        json_decref(root);
+        return Json::load(folder.only("upgraded.json"));
+    }
+};
+
+TEST_F(OldResult, GainsTheKeysThatItsFindingsHadOnlyInWords)
+{
+    std::vector<Json> findings = upgraded(R"({"findings": [
+        {"kind": "slow_link", "ranks": [1, 0], "text": "The link between rank 1 and rank 0 is slow with gpu buffers: 4.0 usec against 2.0, 30.0 usec against 3.0, 5.0 GiB/s against 20.0."},
+        {"kind": "slow_rank", "ranks": [1], "text": "Rank 1 is slow: it computes 25% longer than its peers."},
+        {"kind": "noisy_rank", "ranks": [0], "text": "Rank 0 loses 12.0% of its time, where the typical rank loses 0.5%."},
+        {"kind": "shared_cores", "ranks": [0, 1], "text": "Shared."},
+        {"kind": "untested_links", "hosts": ["vm"], "text": "Not reached."},
+        {"kind": "slow_rank", "severity": "doubt", "text": "As it is."}]})")["findings"]
+                                     .items();
+    const char *const severities[] = {"fault", "fault", "fault", "doubt", "fault", "doubt"};
+    for (size_t i = 0; i < std::size(severities); i++)
+        EXPECT_EQ(findings.at(i)["severity"].text(), severities[i]) << i;
+    EXPECT_DOUBLE_EQ(findings[0]["factor"].number(), 10);
+    EXPECT_DOUBLE_EQ(findings[1]["factor"].number(), 1.25);
+    EXPECT_DOUBLE_EQ(findings[2]["factor"].number(), 24);
+    EXPECT_FALSE(findings[3].has("factor"));
+    EXPECT_EQ(findings[0]["link"]["direction"].text(), "both");
+    EXPECT_EQ(findings[0]["link"]["buffers"].text(), "gpu");
+    EXPECT_EQ(findings[0]["link"]["from"].number(), 1);
+    ASSERT_EQ(findings[3]["hosts"].items().size(), 1U);
+}
+
+TEST_F(OldResult, GainsItsHostsLinksFromTheSingleOnes)
+{
+    Json result =
+        upgraded(R"({"ranks": [{"rank": 0, "host": "a"}, {"rank": 1, "host": "b"}, {"rank": 2, "host": "c"}],
+        "latency": [{"from": 0, "to": 1, "one_way_usec": 2}, {"from": 0, "to": 2, "one_way_usec": 90},
+                    {"from": 1, "to": 0, "one_way_usec": 3}],
+        "p2p": [{"from": 0, "to": 1, "bytes": 1073741824, "time_usec_median": 1e5, "rate_GBps": {"mean": 4}}]})");
+    EXPECT_EQ(result["hpcg"]["transport"].text(), "mpi");
+    EXPECT_DOUBLE_EQ(result["p2p"].items().at(0)["rate_GBps"]["median"].number(), 10);
+    std::map<std::string, Json> hosts;
+    for (const Json &row : result["host_links"].items())
+        hosts.emplace(row["host"].text(), row);
+    EXPECT_EQ(hosts.at("a")["sent"]["one_way_usec"].number(), 2) << "one bad partner does not count";
+    EXPECT_EQ(hosts.at("a")["received"]["one_way_usec"].number(), 3);
+    EXPECT_DOUBLE_EQ(hosts.at("b")["received"]["rate_GBps"].number(), 10);
+    EXPECT_EQ(hosts.at("b")["planned_bytes"].number(), 1 << 30);
+}
 
 TEST_F(StoredResult, ThatIsNoWholeResultIsRefusedWithTheCause)
 {

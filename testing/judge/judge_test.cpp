@@ -11,8 +11,8 @@ extern "C" {
 namespace
 {
 
-const policy rate = {"rate", "GB/s", MORE_IS_BETTER, 1.25, 0, 0.0228, 4};
-const policy latency = {"latency", "usec", LESS_IS_BETTER, 2, 3, 0.0228, 0};
+const policy rate = {"rate", "GB/s", MORE_IS_BETTER, 1.25, 0, 0.0228, 4, 0};
+const policy latency = {"latency", "usec", LESS_IS_BETTER, 2, 3, 0.0228, 0, 0};
 
 judged outcome(const policy &rules, double value, double usual, double scatter = 0, double excused = 0)
 {
