@@ -2,6 +2,9 @@ add_suite(network_test SOURCES network_test.cpp tables_test.cpp RANKS 1)
 add_suite(link_survey_test SOURCES survey_test.cpp)
 add_suite(net_command_test SOURCES command_test.cpp)
 add_dependencies(net_command_test rochpcg-emulated)
+add_suite(link_cluster_test SOURCES cluster_test.cpp)
+target_link_libraries(link_cluster_test PRIVATE test_cluster)
+set_tests_properties(link_cluster_test PROPERTIES RUN_SERIAL ON) # It takes every core.
 
 if(HPCG_MPI)
     # Without the sanitizers, since they are preloaded.

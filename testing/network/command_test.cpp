@@ -345,6 +345,40 @@ TEST(Net, ALargeFirstSizeHasFewerInFlightAndAnOverrunIsTold)
     EXPECT_EQ(occurrences(job.outcome.out, "sweep: its 0.01 s are over"), 1) << job.outcome.out;
 }
 
+TEST(Net, SizesRunUpToWhatFitsAndSayWhereTheyStopped)
+{
+    const Job job(
+        2,
+        "net collectives sweep p2p --backend=gpu --buffers=gpu --min-bytes=8M --max-bytes=8G --bytes=8G" +
+            once,
+        "", "ROCHPCG_EMULATOR_DEVICES=2 ROCHPCG_EMULATOR_MEMORY=100000000");
+    ASSERT_EQ(job.outcome.exit_code, 0) << job.outcome.out << job.outcome.err;
+    const std::vector<Json> rows = rows_with(job.result["collectives"], "name", "broadcast");
+    EXPECT_EQ(rows.at(1)["bytes"].number(), 16 << 20);
+    EXPECT_EQ(rows.at(2)["skipped"].text(), "from this size on there was no room in memory");
+    const Json last = job.result["sweep"].items().back();
+    EXPECT_EQ(last["stopped"].text(), "memory");
+    EXPECT_EQ(last["stopped_at_bytes"].number(), 32 << 20);
+    EXPECT_EQ(occurrences(job.outcome.out, "Sizes from 33554432 bytes on did not fit the memory"), 1);
+    EXPECT_EQ(occurrences(job.outcome.err, "--bytes=8G does not fit, so p2p sends"), 1) << job.outcome.err;
+    EXPECT_LE(job.result["p2p"].items().at(0)["bytes"].number(), 25e6);
+
+    const Job hurried(2, "net sweep --max-bytes=8G --net-time=0.05");
+    EXPECT_EQ(hurried.result["sweep"].items().back()["stopped"].text(), "time");
+    EXPECT_FALSE(hurried.result["sweep"].items().front().has("stopped") &&
+                 hurried.result["sweep"].items().size() > 1);
+}
+
+TEST(Net, SumsUpTheOneSidedRowsUnlessTheyAreNamed)
+{
+    const std::string quickly = "--net-time=2 --max-samples=1 --bytes=1K --nx=16 --max-bytes=16K";
+    const Job all(2, "net " + quickly), named(2, "net rma " + quickly);
+    EXPECT_EQ(all.result["rma"].items().size(), named.result["rma"].items().size());
+    EXPECT_EQ(occurrences(all.outcome.out, "'rochpcg net rma' prints them"), 1) << all.outcome.out;
+    EXPECT_EQ(occurrences(all.outcome.out, "ping-pong"), 0);
+    EXPECT_EQ(occurrences(named.outcome.out, "ping-pong"), 18) << named.outcome.out;
+}
+
 TEST(Net, OneSidedRowsKeepToTheRangeOfSizes)
 {
     const Job job(2, "net rma --min-bytes=101 --max-bytes=20001" + once);

@@ -20,6 +20,13 @@ extern "C" {
 #include "render/csv.h"
 }
 
+#ifdef MPIEXEC
+#include <mpi.h>
+extern "C" {
+#include "probes/network/span.h"
+}
+#endif
+
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -427,6 +434,18 @@ TEST(LinkSuspects, ALargeJobKeepsItsWorstLinksFromTheWorstDown)
     for (int place = 0; place < 16; place++)
         EXPECT_EQ(survey.links[place].to, 39 - place);
     memory_free(survey.links);
+}
+
+TEST(Span, CountsBytesPastWhatAnIntHolds)
+{
+    for (const size_t bytes : {size_t{0}, size_t{INT_MAX}, size_t{1} << 31, (size_t{8} << 30) + 5}) {
+        const span whole = span_of(bytes);
+        MPI_Count size, least, extent;
+        MPI_Type_size_x(whole.type, &size);
+        MPI_Type_get_extent_x(whole.type, &least, &extent);
+        EXPECT_EQ(size * whole.count, bytes);
+        EXPECT_EQ(extent, size);
+    }
 }
 
 TEST(HostMatrix, ARanksLinksReachItsHostsRowWhereverThatLies)

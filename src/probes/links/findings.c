@@ -17,7 +17,7 @@ static const char *host_of(const struct record *record, int rank)
 static void append_slow_figures(struct message *text, const struct slow_link *found)
 {
     static const char *const phrases[] = {
-        [FIGURE_ONE_WAY] = "half a round trip takes", [FIGURE_LARGE] = "a large message moves at"};
+        [FIGURE_ONE_WAY] = "half a round trip takes", [FIGURE_LARGE] = "the bandwidth is"};
     const char *separator = "";
     for (int figure = FIGURE_COUNT - 1; figure >= FIGURE_ONE_WAY; figure--) {
         if (!found->slow[figure])
@@ -125,9 +125,8 @@ static struct message text_of(const struct record *record, const struct link_cau
         message_append(&text, " from rank %d to rank %d", row->from, row->to);
     message_append(&text, ",");
     append_slow_figures(&text, example);
-    message_append(&text, " for a typical link %s. That is %s times %s.",
-                   link_class_names[example->link.same_node], figure_fixed(cause->judgement.factor, 2).text,
-                   cause->figure == FIGURE_LARGE ? "less bandwidth" : "the latency");
+    message_append(&text, " for a typical link %s. That is %s times as slow.",
+                   link_class_names[example->link.same_node], figure_fixed(cause->judgement.factor, 2).text);
     if (cause->figure == FIGURE_LARGE)
         message_append(&text, " The message had %zu bytes.", row->bytes);
     if (cause->figure == FIGURE_LARGE && row->first_pass_bytes > 0)

@@ -15,6 +15,10 @@ MPI_Datatype type_of_many_bytes(size_t bytes);
 
 static inline struct span span_of(size_t bytes)
 {
-    return bytes <= INT_MAX ? (struct span){(int)bytes, MPI_BYTE}
-                            : (struct span){1, type_of_many_bytes(bytes)};
+    struct span span = {1, MPI_BYTE};
+    if (bytes <= INT_MAX)
+        span.count = (int)bytes;
+    else
+        span.type = type_of_many_bytes(bytes);
+    return span;
 }
