@@ -260,6 +260,7 @@ bool net_options_apply(const struct net_options *options, struct network *networ
     settings->greatest_bytes = (size_t)sizes[1];
     settings->least_is_given = options->byte_limits[0].text != NULL;
     settings->greatest_is_given = options->byte_limits[1].text != NULL;
+    settings->takes_every_size = settings->greatest_is_given && options->seconds == 0;
     settings->link_bytes = (size_t)fmin(options->link_bytes.number, (double)largest_message_bytes(settings));
     settings->limits = options->limits;
     settings->pairing = options->pairing;

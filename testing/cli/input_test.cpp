@@ -411,6 +411,20 @@ TEST(Options, SizesTakeEveryReleasedSpelling)
         EXPECT_HOLDS(plan_words({"16", "--dry-run", "--device-memory=" + text}), "like 64G");
 }
 
+TEST(Options, OnlyATimeThatIsGivenCutsTheSizesAskedFor)
+{
+    for (const auto &[extra, takes_all] : {std::pair{"--max-bytes=8G", true}, {"--net-time=5", false}}) {
+        Parsed net({"net", "--max-bytes=8G", extra});
+        const net_options options = net_options_read(&net.line);
+        network planned = {};
+        planned.settings.memory_bytes = 1e9;
+        message why = {};
+        ASSERT_TRUE(net_options_apply(&options, &planned, &why)) << why.text;
+        EXPECT_EQ(planned.settings.takes_every_size, takes_all);
+    }
+    EXPECT_LACKS(plan_words({"16", "--dry-run", "--device-memory=1"}), "like 64G");
+}
+
 TEST(Options, OnAndOffTakeAnyBoolean)
 {
     for (const auto &[request, texts] : std::vector<std::pair<gpu_aware_request, Words>>{

@@ -98,7 +98,7 @@ static void add_point(struct series_of_collectives *table, size_t bytes, double 
 static bool has_time_for(const struct series_of_collectives *table, size_t bytes)
 {
     const struct collective_point *last = &table->last;
-    if (!last->name)
+    if (!last->name || table->call.settings->takes_every_size)
         return true;
     double growth = last->bytes > 0 ? (double)bytes / (double)last->bytes : 1;
     double fits = clock_seconds() + least_seconds_of_point(&last->usec) * growth < table->curve_end;

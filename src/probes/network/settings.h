@@ -31,6 +31,7 @@ struct network_settings {
     size_t link_bytes;                      /* of p2p's large message; 0 fits it to the time */
     size_t least_bytes, greatest_bytes;     /* of the size curve, the collectives and rma */
     bool least_is_given, greatest_is_given; /* by the user, so rma measures that size too */
+    bool takes_every_size;                  /* of a curve that fits the memory, however long that takes */
     bool brief;                             /* the size curve takes wide steps, and noise tries no remedies */
     double overtime_seconds;  /* that p2p may add, to reach every pair of a small job or to test one again */
     bool realtime;            /* noise may try real-time scheduling */

@@ -74,7 +74,7 @@ static void step_through_sizes(struct channel *channel, struct size_curve *curve
     double end = clock_seconds() + seconds;
     for (size_t bytes = settings->least_bytes;; bytes = next_size(settings, bytes)) {
         bool has_room = curve->count == 0 || bytes <= largest_message_bytes(settings);
-        if (!has_room || !has_time_for(channel, curve, bytes, end)) {
+        if (!has_room || !(settings->takes_every_size || has_time_for(channel, curve, bytes, end))) {
             curve->points[curve->count - 1].stopped = has_room ? STOPPED_BY_TIME : STOPPED_BY_MEMORY;
             curve->points[curve->count - 1].stopped_at_bytes = bytes;
             return;
