@@ -82,7 +82,7 @@ static bool parse_bytes(const struct option_spec *spec, const char *text, double
     *number *= unit ? unit_bytes(unit + strspn(unit, " "), spec->kind == OPTION_BINARY_BYTES) : NAN;
     return (*number >= spec->min && *number <= spec->max) ||
            refuse(why, "is not an amount from %.15g to %.15g bytes%s", spec->min, spec->max,
-                  isnan(*number) ? ", written like 64G, 512MiB or 80GB" : "");
+                  *number > spec->max ? "" : ", written like 64G, 512MiB or 80GB");
 }
 
 /* Among words that | separates; -1 if it is none of them. */

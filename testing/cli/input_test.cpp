@@ -422,7 +422,7 @@ TEST(Options, OnlyATimeThatIsGivenCutsTheSizesAskedFor)
         ASSERT_TRUE(net_options_apply(&options, &planned, &why)) << why.text;
         EXPECT_EQ(planned.settings.takes_every_size, takes_all);
     }
-    EXPECT_LACKS(plan_words({"16", "--dry-run", "--device-memory=1"}), "like 64G");
+    EXPECT_LACKS(plan_words({"16", "--dry-run", "--device-memory=9999T"}), "like 64G");
 }
 
 TEST(Options, OnAndOffTakeAnyBoolean)
