@@ -9,7 +9,9 @@
 #include "comm/mpi_group.h"
 #include "machine/system.h"
 
+#include <dlfcn.h>
 #include <limits.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -105,6 +107,28 @@ static MPI_Comm split_by_machine(MPI_Comm comm)
     return machine;
 }
 
+static int (**show_help_here)(const char *file, const char *topic, bool is_error, va_list arguments);
+
+static int show_help(const char *file, const char *topic, int is_error, ...)
+{
+    va_list arguments;
+    va_start(arguments, is_error);
+    int status = (*show_help_here)(file, topic, is_error, arguments);
+    va_end(arguments);
+    return status;
+}
+
+/* Open MPI 4 reports a lost partner through its daemon, and waits for it. But once a rank has died, that daemon
+   only sleeps until it kills the rest, so the sound rank would seem lost too. No setting changes this, short of
+   one that hides all messages, so they are pointed back to the library's own local printer. */
+static void print_library_messages_locally(void)
+{
+    int (**shows)(const char *, const char *, int, ...) = dlsym(RTLD_DEFAULT, "opal_show_help");
+    show_help_here = dlsym(RTLD_DEFAULT, "opal_show_vhelp");
+    if (shows && show_help_here && dlsym(RTLD_DEFAULT, "orte_show_help"))
+        *shows = show_help;
+}
+
 bool comm_start_library(bool wants_threads)
 {
     int provided, length;
@@ -113,6 +137,8 @@ bool comm_start_library(bool wants_threads)
     world = place_in(MPI_COMM_WORLD);
     self = place_in(MPI_COMM_SELF);
     is_running = true;
+    if (wants_threads)
+        print_library_messages_locally();
     return wants_threads && provided == MPI_THREAD_MULTIPLE;
 }
 
