@@ -122,7 +122,7 @@ static int start(const struct command_line *line)
     struct check_options options = check_options_read(line);
     if (options.request.plan.described.ranks > 0)
         return launch_described(line, run, &options);
-    return launch_survey(line, options.request.stall_limit_seconds, run, &options);
+    return launch_survey(line, options.request.stall_limit_seconds, run, NULL, &options);
 }
 
 const struct command check_command = {

@@ -1,6 +1,8 @@
 #include "cli/launch.h"
 
 #include "profile/experiment.h"
+#include "render/result_files.h"
+#include "results/record.h"
 #include "supervisor/supervisor.h"
 
 #include <math.h>
@@ -165,9 +167,50 @@ static bool ranks_agree_on_options(const struct command_line *line, struct messa
     return comm_agree(ok, why);
 }
 
-static int run_supervised(const struct command_line *line, struct supervision supervision,
-                          int (*command)(const void *options), const void *options)
+struct launched {
+    const struct command_line *line;
+    launch_conclusion *conclude;
+    const void *options;
+    struct provenance provenance;
+};
+
+/* All that is known without a plan, or without rank 0: why the job ended, and whose fault that is. */
+static void write_bare_result(void *context, const struct message *why)
 {
+    struct launched *job = context;
+    struct record record = {&job->provenance, .is_diagnosed = true};
+    struct message text, unwritten;
+    message_set(&text, "The job has no results: %s.", why->text);
+    struct finding *finding = findings_add(&record.findings, "job_unfinished", NULL, 0, &text);
+    const struct roll_entry *roll = supervisor_roll(&record.rank_count);
+    for (int rank = 0; rank < record.rank_count; rank++)
+        if (roll[rank].breakdown && *roll[rank].host) {
+            rank_list_add(&finding->ranks, rank);
+            finding_add_host(finding, roll[rank].host);
+        }
+
+    json_t *sections = json_object();
+    struct result_files files;
+    if (job->conclude && !job->conclude(job->options, why, job->provenance.started, sections, &unwritten))
+        message_print(&unwritten);
+    else if (!result_files_prepare(&files, option(job->line, "--out").text, option(job->line, "--json").text,
+                                   job->provenance.started, &unwritten) ||
+             !result_files_write(&files, record_json(&record, sections), stdout, &unwritten))
+        message_print(&unwritten);
+}
+
+static int run_supervised(const struct command_line *line, struct supervision supervision,
+                          int (*command)(const void *options), launch_conclusion *conclude,
+                          const void *options)
+{
+    struct launched job = {line, conclude, options, provenance_of_build()};
+    job.provenance.mpi_library = comm_library();
+    job.provenance.driver = job.provenance.kernels = "none";
+    job.provenance.argc = line->argc;
+    job.provenance.argv = line->argv;
+    bool writes_files = !line->is_refused && !option_given(line, "--dry-run");
+    supervision.bare_save = (struct save){writes_files ? write_bare_result : NULL, &job,
+                                          conclude ? EXIT_CODE_INVALID : EXIT_CODE_FAULT};
     struct launch launch = launch_from_environment();
     supervision.task = (int)launch.task;
     supervision.tasks = (int)launch.tasks;
@@ -198,14 +241,19 @@ static int run_supervised(const struct command_line *line, struct supervision su
 int launch_run(const struct command_line *line, double stall_limit_seconds,
                int (*command)(const void *options), const void *options)
 {
-    struct supervision supervision = {stall_limit_seconds, .save = {.exit_code = EXIT_CODE_FAULT}};
-    return run_supervised(line, supervision, command, options);
+    return run_supervised(line, (struct supervision){.stall_limit_seconds = stall_limit_seconds}, command,
+                          NULL, options);
 }
 
 int launch_survey(const struct command_line *line, double stall_limit_seconds,
-                  int (*command)(const void *options), const void *options)
+                  int (*command)(const void *options), launch_conclusion *conclude, const void *options)
 {
+    static const struct option_spec threads = {.name = "ROCHPCG_MPI_THREADS", .kind = OPTION_BOOLEAN};
+    double wants_threads = true;
+    struct command_line checked = *line;
+    if (!line->is_refused)
+        checked.is_refused = !variable_read(&threads, &wants_threads, &checked.refusal);
     struct supervision supervision = {stall_limit_seconds, .outlives_ranks = true,
-                                      .save = {.exit_code = EXIT_CODE_FAULT}};
-    return run_supervised(line, supervision, command, options);
+                                      .wants_threads = wants_threads > 0};
+    return run_supervised(&checked, supervision, command, conclude, options);
 }

@@ -5,6 +5,8 @@
 #include "cli/command_line.h"
 #include "job/resources.h"
 
+#include <jansson.h>
+
 #define LEAST_NET_SECONDS 0.01
 #define MAX_NET_SECONDS 1e6
 
@@ -33,6 +35,12 @@ int launch_described(const struct command_line *line, int (*command)(const void 
 int launch_run(const struct command_line *line, double stall_limit_seconds,
                int (*command)(const void *options), const void *options);
 
-/* For a command that must outlive a broken device and name lost ranks. It touches no GPU beforehand. */
+/* For a job that ends with no results, but with the supervisor's roll: adds to the JSON, and writes the
+   command's other files. False, with the reason, if the JSON must not be written. */
+typedef bool launch_conclusion(const void *options, const struct message *cut_short, time_t started,
+                               json_t *result, struct message *why);
+
+/* For a command that must outlive a broken device and name lost ranks. It touches no GPU beforehand. With a
+   conclusion, which may be NULL, a job that ends with no results has exit code 1. */
 int launch_survey(const struct command_line *line, double stall_limit_seconds,
-                  int (*command)(const void *options), const void *options);
+                  int (*command)(const void *options), launch_conclusion *conclude, const void *options);

@@ -294,7 +294,7 @@ static int start(const struct command_line *line)
     if (options.plan.described.ranks > 0)
         return launch_described(line, run, &options);
     if (options.plan.problem.solo)
-        return launch_survey(line, options.launch.stall_limit_seconds, run, &options);
+        return launch_survey(line, options.launch.stall_limit_seconds, run, NULL, &options);
     return launch_run(line, options.launch.stall_limit_seconds, run, &options);
 }
 

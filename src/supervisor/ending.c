@@ -16,7 +16,6 @@
 #include <string.h>
 
 #define UNHEARD_SIGNAL_SECONDS 2.0 /* for a signal that rank 0, on another node, may have got too */
-#define LAUNCHER_SECONDS 3.0       /* from a rank's end to the launcher's SIGTERM, at most */
 enum {
     SAVE_SECONDS = 20, /* that a save may take */
     NAMING_TICKS = 6,  /* for another node to notice the stall, and name the awaited rank */
@@ -106,7 +105,9 @@ static void explain_stall(struct message *why)
                     supervisor.stall_limit_seconds);
         return;
     }
-    message_set(why, "no progress for %g s (--stall-limit) ", supervisor.stall_limit_seconds);
+    message_set(
+        why, "no progress for %g s (--stall-limit) ",
+        fmax(supervisor.stall_limit_seconds, supervisor.stage == STAGE_MPI_STARTING ? LEAST_MPI_SECONDS : 0));
     if (supervisor.stage < STAGE_RUNNING) {
         message_append(why, "at the launch; rank %d on %s waits %s", supervisor.rank, supervisor.host,
                        supervisor.stage == STAGE_GREETING
@@ -145,14 +146,15 @@ static void explain(int alert, struct message *why)
 }
 
 /* A save tells of the cause itself, but a stall's goes to stderr in any case. */
-static void save(int alert, const struct message *why)
+static void save(int alert, bool has_lost_ranks, const struct message *why)
 {
     /* The failure may hold a lock that the save needs, and a write may never end. */
     abrupt_exit_after(SAVE_SECONDS, exit_code_after(alert));
     if (alert == ALERT_STALL)
         message_print(why);
     results_lock();
-    if (supervisor.save.write)
+    bool is_bare = supervisor.save.write == supervisor.bare_save.write;
+    if (supervisor.save.write && (!is_bare || alert == ALERT_STALL || has_lost_ranks))
         supervisor.save.write(supervisor.save.context, why);
     else if (alert != ALERT_STALL)
         message_print(why);
@@ -165,16 +167,18 @@ static void save(int alert, const struct message *why)
 static bool must_stand_in(int alert, struct message *why)
 {
     bool is_hurried = alert == SIGTERM;
+    if (!supervisor.answers && supervisor.stage != STAGE_MPI_STARTING)
+        return false;
     if (!is_hurried) {
         supervisor.was_signalled = false;
         clock_sleep(2 * roll_patience_seconds() + LAUNCHER_SECONDS);
     }
-    if (is_hurried ? seconds_since_first_rank_answered() > LAUNCHER_SECONDS : supervisor.was_called)
+    if (is_hurried ? !ends_were_just_in_touch() : supervisor.was_called)
         return false;
     call_roll(is_hurried, why);
     int count;
     const struct roll_entry *roll = supervisor_roll(&count);
-    bool first_is_lost = roll ? roll[0].breakdown == BREAKDOWN_LOST : supervisor.stage == STAGE_MPI_STARTING;
+    bool first_is_lost = roll ? roll[0].breakdown == BREAKDOWN_LOST : !supervisor.answers;
     return first_is_lost && !supervisor.was_called && (is_hurried || !supervisor.was_signalled);
 }
 
@@ -189,8 +193,6 @@ static double seconds_for_first_rank(int alert)
     /* If rank 0 knows nothing of the signal, the launcher's SIGTERM reaches it after the abort. */
     if (!first && is_stop_signal(alert))
         return UNHEARD_SIGNAL_SECONDS;
-    if (!first && alert == ALERT_FAULT && supervisor.deadline == 0)
-        return 0;
     return SAVE_SECONDS + fmax(0, supervisor.deadline - supervisor.seconds);
 }
 
@@ -217,7 +219,7 @@ static void await_first_rank(int alert, struct message *why)
                     supervisor.host);
     }
     if (supervisor.rank == supervisor.size - 1 && supervisor.save.write && must_stand_in(alert, why)) {
-        save(alert, why);
+        save(alert, true, why);
         return;
     }
     clock_sleep(fmax(0, end - clock_seconds()));
@@ -235,8 +237,7 @@ void end_job(int alert, const struct message *given_why)
     } else if (supervisor.rank > 0) {
         await_first_rank(alert, &why);
     } else {
-        call_roll(alert == SIGTERM, &why);
-        save(alert, &why);
+        save(alert, call_roll(alert == SIGTERM, &why) > 0, &why);
         if (alert == ALERT_STALL && !supervisor.answers && !first_in(STATE_STOPPED | STATE_WORKING))
             clock_sleep(NAMING_TICKS * supervisor.tick_seconds);
     }

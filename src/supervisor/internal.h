@@ -7,7 +7,9 @@
 
 #include <stdatomic.h>
 
-enum { SILENT_TICKS = 10 }; /* without a pulse, after which a rank no longer runs */
+#define LAUNCHER_SECONDS 3.0   /* from a rank's end to the launcher's SIGTERM, at most */
+#define LEAST_MPI_SECONDS 10.0 /* that MPI may take to start or to stop */
+enum { SILENT_TICKS = 10 };    /* without a pulse, after which a rank no longer runs */
 
 /* A positive alert is the number of a signal. */
 enum { ALERT_NONE = 0, ALERT_FAULT = -1, ALERT_DEADLINE = -2, ALERT_STALL = -3, ALERT_SILENCE = -4 };
@@ -36,7 +38,7 @@ extern struct supervisor {
     _Atomic double deadline;   /* on that clock, or 0 */
     atomic_bool was_signalled; /* also after the first alert */
     atomic_bool was_called;    /* by rank 0, which is therefore saving */
-    struct save save;
+    struct save save, bare_save;
 } supervisor;
 
 /* supervisor.c. The first is safe in a signal handler. `why` is NULL if the alert says it all. */
@@ -56,12 +58,13 @@ void roll_learn_hosts(void); /* collective */
 void serve_post(void);       /* sends, receives and does what is due */
 double roll_patience_seconds(void);
 
-/* Has the roll called, and appends who is lost. A launcher that has sent SIGTERM leaves about a second. */
-void call_roll(bool is_hurried, struct message *why);
+/* Has the roll called, appends who is lost, and returns their count. A launcher that has sent SIGTERM leaves
+ * about a second. */
+int call_roll(bool is_hurried, struct message *why);
 
 /* working_apart.c */
 struct letter;
 void send_pulse(void);
 void hear_pulse(const struct letter *letter);
-double seconds_since_first_rank_answered(void);
+bool ends_were_just_in_touch(void); /* the first rank and the last */
 void end_pulses(void);

@@ -172,6 +172,8 @@ static void find_dead_links(int *list)
         if (!roll.has_answered[roll.hosts[host].rank])
             list[unheard++] = host;
     note_unheard(&roll.hosts[roll.host_of_rank[supervisor.rank]], list, unheard);
+    for (int i = 0; i < unheard && roll.is_hurried; i++) /* There is no time to ask the others. */
+        roll.hosts[list[i]].dead_links = roll.host_count - unheard;
     if (roll.host_count <= 2 || roll.is_hurried)
         return;
     for (int host = 0; host < roll.host_count; host++)
@@ -190,17 +192,18 @@ static int dead_links_of(const struct host *host)
 }
 
 /* One dead link leaves two candidates. Two halves that do not hear each other single out nobody. But a
-   launcher that ends the job, or the node's shared memory, shows that the trouble is a rank and no link. */
+   SIGTERM that follows the silence at once, or the node's shared memory, shows that the trouble is a rank and
+   no link. */
 static void blame_hosts(void)
 {
-    bool is_no_link = roll.is_hurried || a_rank_of_the_node_is_stopped();
+    bool is_no_link = (roll.is_hurried && ends_were_just_in_touch()) || a_rank_of_the_node_is_stopped();
     for (struct host *one = roll.hosts; one < roll.hosts + roll.host_count; one++)
         for (int i = 0; i < one->unheard_count; i++) {
             struct host *other = &roll.hosts[one->unheard[i]];
             int ours = dead_links_of(one), theirs = dead_links_of(other);
             bool are_alone = ours == 1 && theirs == 1;
             one->is_to_blame |= !is_no_link && (ours > theirs || are_alone);
-            other->is_to_blame |= theirs > ours || are_alone || (is_no_link && 2 * ours < roll.host_count);
+            other->is_to_blame |= theirs > ours || are_alone;
         }
 }
 
@@ -256,7 +259,7 @@ const struct roll_entry *supervisor_roll(int *count)
 }
 
 /* The thread that serves the post may itself be stuck in MPI. */
-void call_roll(bool is_hurried, struct message *why)
+int call_roll(bool is_hurried, struct message *why)
 {
     roll.is_hurried = is_hurried;
     roll.is_wanted = true;
@@ -276,4 +279,5 @@ void call_roll(bool is_hurried, struct message *why)
         message_append(why, "; and %d more", lost - MOST_NAMED);
     if (!*why->text)
         message_set(why, "a rank has made no progress for %g s", supervisor.stall_limit_seconds);
+    return lost;
 }

@@ -25,7 +25,6 @@
 #define TICK_SHARE 0.05
 
 #define LONGEST_TICK_SECONDS 1.0
-#define LEAST_MPI_SECONDS 10.0 /* that MPI may take to start or to stop */
 #define DEADLINE_GRACE_SECONDS 2.0
 #define POST_SECONDS 0.05 /* between looks at the post, which must be too few to count as noise */
 #define NAP_SECONDS 1e-3
@@ -36,7 +35,7 @@ struct supervisor supervisor;
 
 static struct {
     pthread_t main_thread, watching_thread, answering_thread;
-    bool outlives_ranks;
+    struct supervision given;
     sem_t woken;
     atomic_flag has_alert;
     atomic_int alert;
@@ -322,10 +321,10 @@ void supervisor_start(const struct supervision *supervision)
     supervisor.host = names.nodename;
     supervisor.rank = supervision->task;
     supervisor.size = supervision->tasks;
-    supervisor.save = supervision->save;
+    supervisor.save = supervisor.bare_save = supervision->bare_save;
     supervisor.stall_limit_seconds = supervision->stall_limit_seconds;
     supervisor.tick_seconds = fmin(TICK_SHARE * supervisor.stall_limit_seconds, LONGEST_TICK_SECONDS);
-    watch.outlives_ranks = supervision->outlives_ranks;
+    watch.given = *supervision;
     watch.main_thread = pthread_self();
     sem_init(&watch.woken, false, 0);
     fault_set_handler(on_fault);
@@ -347,7 +346,7 @@ static void greet(void)
 void supervisor_start_mpi(void)
 {
     enter_stage(STAGE_MPI_STARTING);
-    bool has_threads = comm_start_library(watch.outlives_ranks);
+    bool has_threads = comm_start_library(watch.given.wants_threads);
     supervisor.rank = comm_rank();
     supervisor.size = comm_size();
     supervisor.host = comm_host_name();
@@ -359,10 +358,10 @@ void supervisor_start_mpi(void)
         start_thread(&watch.answering_thread, keep_answering);
 
     activity_begin_wait(AWAITED_COLLECTIVE);
-    if (has_threads)
+    if (watch.given.outlives_ranks) {
         roll_learn_hosts();
-    if (watch.outlives_ranks)
         post_set_meetings_apart();
+    }
     comm_find_nodes();
     activity_end_wait();
     node_activity_share();
@@ -374,6 +373,9 @@ void supervisor_start_mpi(void)
 void supervisor_stop(int exit_code)
 {
     fflush(NULL);
+    results_lock();
+    supervisor_clear_save();
+    results_unlock();
     end_pulses();
     comm_job_barrier();
     if (atomic_flag_test_and_set(&watch.has_alert))

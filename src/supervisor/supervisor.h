@@ -19,8 +19,12 @@ struct save {
 struct supervision {
     double stall_limit_seconds;
     int task, tasks;     /* as the launcher says */
-    bool outlives_ranks; /* at any time, for which MPI must allow threads. Otherwise only at the launch */
-    struct save save;    /* until the command sets one. The last rank runs it if rank 0 is lost */
+    bool outlives_ranks; /* so that they may work apart */
+    bool wants_threads;  /* of MPI. Without them, lost ranks are found only at the launch and while apart */
+
+    /* For a stall or a lost rank before the command has set a save. The last rank runs it if rank 0 is lost.
+     */
+    struct save bare_save;
 };
 
 void supervisor_start(const struct supervision *supervision);
@@ -66,11 +70,11 @@ void supervisor_poll(bool (*is_sound)(struct message *why));
 enum breakdown supervisor_attempt(void (*work)(void *context), void *context, struct message *why);
 
 /* Ranks that work apart, of which any may drop out. Each tells rank 0 how it stands, in a record that
-   replaces its last. Rank 0 keeps them in `records` under the results' lock. All three are called by every
-   rank. The last returns once rank 0 has every last record, and ends the job with exit code 1 if a rank has
-   fallen silent. */
+   replaces its last. Rank 0 keeps them in `records` under the results' lock. The end comes once rank 0 has
+   every last record. If a rank has fallen silent, it ends the job with exit code 1. */
 void supervisor_begin_apart(void *records, size_t record_bytes);
 void supervisor_tell(const void *record);
+void supervisor_keep_in_touch(void); /* between pieces of work, for an MPI without threads */
 void supervisor_end_apart(const void *last_record);
 
 /* A barrier of the whole job. Ranks that work apart do without those that have ended, and wait no more once

@@ -1,5 +1,6 @@
 /* Keeps ranks that work apart in touch. Each sends rank 0 its records, and a pulse that says whether it still
-   works. The last rank's pulse never stops, so that it knows when rank 0 last answered. */
+   works. The last rank's pulse never stops, so that each of the two knows when it last heard from the other.
+ */
 #include "supervisor/internal.h"
 
 #include "base/clock.h"
@@ -45,6 +46,8 @@ void hear_pulse(const struct letter *letter)
     pthread_mutex_lock(&lock);
     if (apart.records && letter->kind != LETTER_IDLE && !isnan(apart.heard_working[letter->sender]))
         apart.heard_working[letter->sender] = letter->kind == LETTER_LAST_RECORD ? NAN : supervisor.seconds;
+    if (letter->sender == supervisor.size - 1)
+        pulse.taken_seconds = clock_seconds();
     if (letter->bytes > 0) {
         results_lock();
         memcpy(apart.records + letter->sender * letter->bytes, letter->content, letter->bytes);
@@ -83,12 +86,12 @@ void send_pulse(void)
     pthread_mutex_unlock(&lock);
 }
 
-double seconds_since_first_rank_answered(void)
+bool ends_were_just_in_touch(void)
 {
     pthread_mutex_lock(&lock);
     double seconds = clock_seconds() - pulse.taken_seconds;
     pthread_mutex_unlock(&lock);
-    return seconds;
+    return seconds < LAUNCHER_SECONDS;
 }
 
 void end_pulses(void)
@@ -101,6 +104,15 @@ void end_pulses(void)
         pthread_mutex_unlock(&lock);
     }
     activity_end_wait();
+}
+
+void supervisor_keep_in_touch(void)
+{
+    if (apart.record_bytes && !supervisor.answers) {
+        activity_begin_wait(AWAITED_MEETING);
+        serve_post();
+        activity_end_wait();
+    }
 }
 
 /* Begins the meetings that are owed, one after another. True when none is left. */
@@ -184,7 +196,10 @@ static bool have_all_ended(void)
     }
     pthread_mutex_unlock(&lock);
     if (silent > 0 && working == 0) {
-        raise_alert(ALERT_SILENCE, NULL);
+        /* All others are waiting too, and so can answer a roll call even without threads. */
+        bool has_thread = atomic_exchange(&supervisor.answers, true);
+        for (raise_alert(ALERT_SILENCE, NULL); !has_thread; clock_sleep(NAP_SECONDS))
+            serve_post();
         await_end();
     }
     return working == 0;

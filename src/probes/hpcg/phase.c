@@ -10,6 +10,7 @@ _Static_assert(REGION_BANDWIDTH + (int)PHASE_TIMED_SETS == REGION_TIMED_SETS, "e
 void phase_notify(const struct benchmark *benchmark, struct progress progress)
 {
     progress.phase = benchmark->phase;
+    supervisor_keep_in_touch();
     if (benchmark->observer && benchmark->observer->notify)
         benchmark->observer->notify(benchmark->observer->context, &progress);
 }
