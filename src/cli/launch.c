@@ -191,11 +191,10 @@ static void write_bare_result(void *context, const struct message *why)
 
     json_t *sections = json_object();
     struct result_files files;
-    if (job->conclude && !job->conclude(job->options, why, job->provenance.started, sections, &unwritten))
-        message_print(&unwritten);
-    else if (!result_files_prepare(&files, option(job->line, "--out").text, option(job->line, "--json").text,
-                                   job->provenance.started, &unwritten) ||
-             !result_files_write(&files, record_json(&record, sections), stdout, &unwritten))
+    if ((job->conclude && !job->conclude(job->options, why, job->provenance.started, sections, &unwritten)) ||
+        !result_files_prepare(&files, option(job->line, "--out").text, option(job->line, "--json").text,
+                              job->provenance.started, &unwritten) ||
+        !result_files_write(&files, record_json(&record, sections), stdout, &unwritten))
         message_print(&unwritten);
 }
 

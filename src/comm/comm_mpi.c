@@ -118,9 +118,9 @@ static int show_help(const char *file, const char *topic, int is_error, ...)
     return status;
 }
 
-/* Open MPI 4 reports a lost partner through its daemon, and waits for it. But once a rank has died, that daemon
-   only sleeps until it kills the rest, so the sound rank would seem lost too. No setting changes this, short of
-   one that hides all messages, so they are pointed back to the library's own local printer. */
+/* Open MPI 4 reports a lost partner through its daemon, and waits for it. But once a rank has died, that
+   daemon only sleeps until it kills the rest, so the sound rank would seem lost too. No setting changes this,
+   short of one that hides all messages, so they are pointed back to the library's own local printer. */
 static void print_library_messages_locally(void)
 {
     int (**shows)(const char *, const char *, int, ...) = dlsym(RTLD_DEFAULT, "opal_show_help");

@@ -332,15 +332,17 @@ void supervisor_start(const struct supervision *supervision)
 }
 
 /* The job's first messages, during which even an MPI without threads can answer a roll call. A dead link may
-   let some ranks through a meeting, but then none through a second. */
-static void greet(void)
+   let some ranks through a meeting, but then none through a second. Returns whether all ranks voted yes. */
+static bool greet(bool vote)
 {
+    bool is_unanimous = false;
     supervisor.answers = true;
     activity_begin_wait(AWAITED_COLLECTIVE);
     for (int meeting = 0; meeting < 2; meeting++)
-        for (post_begin_meeting(false); !post_meeting_is_over(NULL);)
+        for (post_begin_meeting(vote); !post_meeting_is_over(&is_unanimous);)
             serve_post();
     activity_end_wait();
+    return is_unanimous;
 }
 
 void supervisor_start_mpi(void)
@@ -352,13 +354,14 @@ void supervisor_start_mpi(void)
     supervisor.host = comm_host_name();
     enter_stage(STAGE_GREETING);
     catch_signals(is_stop_signal, true);
-    greet();
+    bool outlives_ranks = greet(watch.given.outlives_ranks); /* The options have not been compared yet. */
+    has_threads &= outlives_ranks;
     supervisor.answers = has_threads;
     if (has_threads)
         start_thread(&watch.answering_thread, keep_answering);
 
     activity_begin_wait(AWAITED_COLLECTIVE);
-    if (watch.given.outlives_ranks) {
+    if (outlives_ranks) {
         roll_learn_hosts();
         post_set_meetings_apart();
     }

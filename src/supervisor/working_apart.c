@@ -198,9 +198,11 @@ static bool have_all_ended(void)
     if (silent > 0 && working == 0) {
         /* All others are waiting too, and so can answer a roll call even without threads. */
         bool has_thread = atomic_exchange(&supervisor.answers, true);
-        for (raise_alert(ALERT_SILENCE, NULL); !has_thread; clock_sleep(NAP_SECONDS))
+        raise_alert(ALERT_SILENCE, NULL);
+        if (has_thread)
+            await_end();
+        for (;; clock_sleep(NAP_SECONDS))
             serve_post();
-        await_end();
     }
     return working == 0;
 }
