@@ -11,9 +11,9 @@
 #include <string.h>
 
 /* The first needs no name. */
-static const struct command *const commands[] = {
-    &run_command,    &check_command,   &net_command,     &score_command,
-    &report_command, &compare_command, &history_command, NULL};
+static const struct command *const commands[] = {&run_command,     &study_command,   &check_command,
+                                                 &net_command,     &score_command,   &report_command,
+                                                 &compare_command, &history_command, NULL};
 
 const struct command *command_named(const char *word)
 {

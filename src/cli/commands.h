@@ -5,6 +5,7 @@
 #include "comm/comm.h"
 
 extern const struct command run_command;
+extern const struct command study_command;
 extern const struct command check_command;
 extern const struct command score_command;
 extern const struct command net_command;

@@ -21,19 +21,13 @@
 #define NOISE_SHARE 0.25
 #define LEAST_NOISE_SECONDS 0.5 /* in less, one interruption would decide */
 
-/* For memory_free; NULL but on rank 0. */
-static struct rank_result *gather_ranks(const struct planned_run *planned, const struct result *result)
-{
-    struct rank_result own = rank_result_of(&planned->resources.info, &planned->plan.geometry, result);
-    return comm_gather_new(&own, sizeof own);
-}
-
 static int run_dry(const struct run_options *options, const struct planned_run *planned)
 {
     const char *json_path = options->launch.json_path;
     struct provenance provenance =
         resources_provenance(&planned->resources, options->launch.argc, options->launch.argv);
-    struct rank_result *ranks = planned->is_described ? NULL : gather_ranks(planned, &(struct result){0});
+    struct rank_result *ranks =
+        planned->is_described ? NULL : plan_gather_ranks(planned, &(struct result){0});
     struct run run = {.record = {.provenance = &provenance, .rank_count = planned->job.ranks},
                       .plan = &planned->plan,
                       .ranks = ranks};
@@ -200,7 +194,7 @@ static int measure(const struct run_options *options, const struct planned_run *
 {
     const struct plan *plan = &planned->plan;
     struct result result = {0};
-    struct rank_result *ranks = gather_ranks(planned, &result);
+    struct rank_result *ranks = plan_gather_ranks(planned, &result);
     struct rank_info *infos = comm_gather_new(&planned->resources.info, sizeof *infos);
     struct reported_run own = {
         report,
@@ -213,7 +207,7 @@ static int measure(const struct run_options *options, const struct planned_run *
     plan_announce(planned);
     benchmark_run(plan, device, &observer, &result);
 
-    own.run.ranks = ranks = gather_ranks(planned, &result);
+    own.run.ranks = ranks = plan_gather_ranks(planned, &result);
     struct message why;
     bool written = comm_agree(!report || write_finished(&own, &why), &why);
     int exit_code = result.valid || plan->has_tolerance ? EXIT_CODE_OK : EXIT_CODE_INVALID;

@@ -35,10 +35,14 @@ static const struct option_spec grid_options[] = {
     {0},
 };
 
-static const struct option_spec method_options[] = {
+const struct option_spec rule_option_table[] = {
     {"--strict", OPTION_FLAG, .help = "Change only layout and order: read every term, fuse nothing"},
     {"--vendor", OPTION_FLAG, .help = "Take the shortcuts of the vendors' published codes"},
     {"--verify", OPTION_CHOICE, "host", .help = "Run the reference phase on the reference back end"},
+    {0},
+};
+
+static const struct option_spec unrated_options[] = {
     {"--tol", OPTION_REAL, "X", "Use this tolerance and skip validation; the run is not valid", .max = 1e300},
     {"--solo", OPTION_FLAG, .help = "Rate every device by itself, all at once; gives no HPCG rating"},
     {0},
@@ -69,11 +73,17 @@ const struct option_spec dry_run_option_table[] = {
 };
 
 const struct option_group run_option_groups[] = {
-    {"Size", size_option_table},        {"Runtime and input file", input_options},
-    {"Process grid", grid_options},     {"Device", device_option_table},
-    {"Method", method_options},         {"Link survey, with two or more ranks", link_survey_options},
-    {"Faults", fault_option_table},     {"Output", output_options},
-    {"Planning", dry_run_option_table}, {0},
+    {"Size", size_option_table},
+    {"Runtime and input file", input_options},
+    {"Process grid", grid_options},
+    {"Device", device_option_table},
+    {"Method", rule_option_table},
+    {"Runs without a score", unrated_options},
+    {"Link survey, with two or more ranks", link_survey_options},
+    {"Faults", fault_option_table},
+    {"Output", output_options},
+    {"Planning", dry_run_option_table},
+    {0},
 };
 
 const char *const run_operand_options[] = {"--nx", "--ny", "--nz", "--rt", NULL};
@@ -107,11 +117,25 @@ static bool check_size_conflicts(const struct command_line *line, struct message
     return check_exclusions(line, exclusions, why);
 }
 
-static bool check_conflicts(const struct command_line *line, const struct backend *backend,
-                            struct message *why)
+bool plan_options_read_rules(const struct command_line *line, struct plan_options *plan,
+                             struct message *conflict)
+{
+    static const struct exclusion exclusions[] = {{"--strict", "--vendor", "each names a rule set"}, {0}};
+    plan->has_rules = option_given(line, "--strict") || option_given(line, "--vendor");
+    plan->rules = option_given(line, "--strict") ? RULES_STRICT : RULES_VENDOR;
+    plan->verify_on_host = option_given(line, "--verify");
+    struct device_request device = launch_options_read(line).device;
+    const struct backend *backend = requested_backend(&device);
+    if (option_given(line, "--vendor") && backend && !backend->shortcuts)
+        return refuse(conflict,
+                      "--vendor and --backend=%s exclude each other: that back end has no shortcuts",
+                      backend->name);
+    return check_exclusions(line, exclusions, conflict);
+}
+
+static bool check_conflicts(const struct command_line *line, struct message *why)
 {
     static const struct exclusion exclusions[] = {
-        {"--strict", "--vendor", "each names a rule set"},
         {"--no-net", "--net-time", "one leaves out the sweep that the other gives time"},
         {"--tol", "--verify", "--tol skips the reference phase"},
         {"--solo", "--net-time", "a solo run has no link sweep"},
@@ -125,9 +149,6 @@ static bool check_conflicts(const struct command_line *line, const struct backen
     };
     if (option_given(line, "--mem") && option(line, "--pz").number > 0)
         return refuse(why, "--mem and --pz exclude each other: both set the size");
-    if (option_given(line, "--vendor") && backend && !backend->shortcuts)
-        return refuse(why, "--vendor and --backend=%s exclude each other: that back end has no shortcuts",
-                      backend->name);
     return check_exclusions(line, exclusions, why);
 }
 
@@ -193,11 +214,8 @@ struct run_options run_options_read(const struct command_line *line)
     };
     struct plan_options *plan = &options.plan;
     *plan = (struct plan_options){
-        .has_rules = option_given(line, "--strict") || option_given(line, "--vendor"),
-        .rules = option_given(line, "--strict") ? RULES_STRICT : RULES_VENDOR,
         .has_tolerance = option_given(line, "--tol"),
         .tolerance = option(line, "--tol").number,
-        .verify_on_host = option_given(line, "--verify"),
         .prints_report = option_given(line, "--print-report"),
     };
     plan->problem = (struct problem_options){
@@ -212,8 +230,8 @@ struct run_options run_options_read(const struct command_line *line)
         .allows_idle = option_given(line, "--allow-idle"),
         .solo = option_given(line, "--solo"),
     };
-    options.has_conflict =
-        !plan_options_read_size(line, plan, &options.conflict) ||
-        !check_conflicts(line, requested_backend(&options.launch.device), &options.conflict);
+    options.has_conflict = !plan_options_read_size(line, plan, &options.conflict) ||
+                           !plan_options_read_rules(line, plan, &options.conflict) ||
+                           !check_conflicts(line, &options.conflict);
     return options;
 }

@@ -16,6 +16,11 @@ bool plan_options_read_size(const struct command_line *line, struct plan_options
 bool plan_options_read_dry_run(const struct command_line *line, struct plan_options *plan,
                                struct message *conflict);
 
+/* Likewise, for the rule set and the reference phase. */
+extern const struct option_spec rule_option_table[];
+bool plan_options_read_rules(const struct command_line *line, struct plan_options *plan,
+                             struct message *conflict);
+
 struct run_options {
     struct launch_options launch;
     struct plan_options plan;

@@ -172,10 +172,15 @@ double forecast_untimed_seconds(const struct plan *plan, int threads)
     return host_seconds + UNTIMED_SETS * set_bytes / bytes_per_second(plan->backend, threads);
 }
 
+long forecast_request_minutes(double seconds)
+{
+    return lround(ceil((LAUNCH_SECONDS + seconds) / 60));
+}
+
 struct forecast forecast_of(const struct plan *plan, double data_fraction, int threads)
 {
-    double seconds = LAUNCH_SECONDS + 1.02 * plan->runtime_seconds + forecast_untimed_seconds(plan, threads);
-    struct forecast forecast = {data_fraction, 0, lround(ceil(seconds / 60))};
+    double seconds = 1.02 * plan->runtime_seconds + forecast_untimed_seconds(plan, threads);
+    struct forecast forecast = {data_fraction, 0, seconds, forecast_request_minutes(seconds)};
     if (plan->has_tolerance)
         forecast.shortfalls |= SHORTFALL_VALIDITY;
     if (plan->runtime_seconds < OFFICIAL_SECONDS)

@@ -44,8 +44,12 @@ double forecast_untimed_seconds(const struct plan *plan, int threads);
 struct forecast {
     double data_fraction; /* of the devices' memory that the data of the CG loop fill at least */
     unsigned shortfalls;  /* of enum shortfall */
-    long request_minutes; /* to ask of a batch system; modelled, not measured */
+    double seconds;       /* without the launch; modelled, not measured */
+    long request_minutes; /* to ask of a batch system */
 };
 
 /* For the geometry's rank, given the job's predicted `data_fraction`. */
 struct forecast forecast_of(const struct plan *plan, double data_fraction, int threads);
+
+/* To ask of a batch system for so much work, with the launch. */
+long forecast_request_minutes(double seconds);

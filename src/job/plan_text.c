@@ -1,7 +1,8 @@
 /* The plan as it is printed before a run: each value with its source. */
 #include "base/figures.h"
-#include "job/planning.h"
+#include "job/study_plan.h"
 #include "probes/hpcg/result.h"
+#include "render/study.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -17,6 +18,15 @@ static void print_triple(FILE *out, const char *label, const char *prefix, const
         for (int i = 0; i < 3; i++)
             fprintf(out, "%s%s%c: %s", i > 0 ? "; " : "", prefix, "xyz"[i], sources[i].text);
     fputs(")\n", out);
+}
+
+static void print_halo(FILE *out, const struct planned_run *planned)
+{
+    fprintf(out, "  Halo          %.1f%% of it leaves a node", 100 * planned->plan.halo_share);
+    if (planned->plan.geometry.order)
+        fprintf(out, ", with a block of the grid on each node (%.1f%% in rank order)",
+                100 * planned->unordered_halo_share);
+    fputc('\n', out);
 }
 
 static void print_problem(FILE *out, const struct planned_run *planned)
@@ -40,12 +50,9 @@ static void print_problem(FILE *out, const struct planned_run *planned)
             plan->idle_ranks, plan->idle_ranks + planned->job.ranks, planned->job.ranks, planned->nodes,
             plural(planned->nodes));
     if (planned->nodes > 1 && !plan->solo)
-        fprintf(out, "  Halo          %.1f%% of it leaves a node", 100 * plan->halo_share);
-    if (geometry->order)
-        fprintf(out, ", with a block of the grid on each node (%.1f%% in rank order)",
-                100 * planned->unordered_halo_share);
-    fprintf(out, "%s  Global size   %lld x %lld x %lld\n", planned->nodes > 1 && !plan->solo ? "\n" : "",
-            (long long)box->global_nx, (long long)box->global_ny, (long long)box->global_nz);
+        print_halo(out, planned);
+    fprintf(out, "  Global size   %lld x %lld x %lld\n", (long long)box->global_nx, (long long)box->global_ny,
+            (long long)box->global_nz);
     fprintf(out, "  Runtime       %.10g s%s (%s)\n", plan->runtime_seconds,
             plan->runtime_seconds > 0 ? "" : ", so one set", request->runtime_source.text);
 }
@@ -114,6 +121,22 @@ static void print_described_job(FILE *out, const struct planned_run *planned)
                                                 : "sharing its memory equally");
 }
 
+static void print_memory_doubt(FILE *out, double doubt)
+{
+    if (doubt > 0)
+        fprintf(
+            out,
+            "  Margin        a label's GB are often GiB, so HPCG's quarter is taken of %.1f%% more memory.\n"
+            "                A dry run on a compute node gives the true figure: pass that in bytes or MiB\n",
+            100 * doubt);
+}
+
+static void print_wall_time(FILE *out, long minutes)
+{
+    fprintf(out, "  Wall time     request %ld:%02ld:00 (an estimate, from a model of a slow device)\n",
+            minutes / 60, minutes % 60);
+}
+
 static void print_memory(FILE *out, const struct planned_run *planned)
 {
     fputs("  Memory        ", out);
@@ -121,13 +144,7 @@ static void print_memory(FILE *out, const struct planned_run *planned)
         fprintf(out, "%.3f GB per rank predicted, of %.3f GB; ", 1e-9 * planned->plan.bytes_per_rank,
                 1e-9 * planned->least_memory_bytes);
     fprintf(out, "%s of the job's memory at the peak\n", figure_percent_down(planned->peak_fraction).text);
-    if (planned->memory_doubt > 0)
-        fprintf(out,
-                "                A label's GB are often GiB, so HPCG's quarter is taken of %.1f%% more. For "
-                "the true\n"
-                "                figure, make a dry run on a compute node, and give its memory here in bytes "
-                "or MiB\n",
-                100 * planned->memory_doubt);
+    print_memory_doubt(out, planned->memory_doubt);
 }
 
 static void print_plan(FILE *out, const struct planned_run *planned)
@@ -146,19 +163,58 @@ static void print_plan(FILE *out, const struct planned_run *planned)
                 figure_percent_down(forecast->data_fraction).text);
         print_shortfalls(out, planned);
     }
-    fprintf(out, "  Wall time     request %ld:%02ld:00 (an estimate, from a model of a slow device)\n",
-            forecast->request_minutes / 60, forecast->request_minutes % 60);
+    print_wall_time(out, forecast->request_minutes);
+}
+
+static void print_study(FILE *out, const struct study_plan *study)
+{
+    const struct layout *layout = &study->layout;
+    const struct backend_choice *choice = &study->resources.choice;
+    const struct study_step *steps = study->steps.rows;
+    double seconds = 0;
+    for (int i = 0; i < study->steps.count; i++)
+        seconds += steps[i].seconds;
+    fprintf(out, "Plan of a study on %d rank%s and %d node%s\n", layout->ranks, plural(layout->ranks),
+            layout->hosts, plural(layout->hosts));
+    study_print_steps(out, &study->steps);
+    fprintf(out, "\n  Runtime       %.10g s for each point\n", study->request.plan.problem.runtime_seconds);
+    fprintf(out, "  Back end      %s (%s)\n", choice->backend->name, choice->reason.text);
+    fprintf(out, "  Rules         %s\n", rules_name(study->rules));
+    print_memory_doubt(out, study->request.plan.memory_doubt);
+    print_wall_time(out, forecast_request_minutes(seconds));
+}
+
+static void begin_announcement(void)
+{
+    struct provenance build = provenance_of_build();
+    printf("rochpcg %s (commit %s), HPCG 3.1\n", build.version, build.commit);
+}
+
+/* A job that is only described has no placement. Collective. */
+static void end_announcement(const struct warnings *warnings, const struct resources *resources,
+                             bool is_described)
+{
+    fflush(stdout);
+    if (comm_rank() == 0)
+        warnings_print(warnings);
+    if (!is_described)
+        resources_print_placement(resources);
 }
 
 void plan_announce(const struct planned_run *planned)
 {
     if (comm_rank() == 0) {
-        struct provenance build = provenance_of_build();
-        printf("rochpcg %s (commit %s), HPCG 3.1\n", build.version, build.commit);
+        begin_announcement();
         print_plan(stdout, planned);
-        fflush(stdout);
-        warnings_print(&planned->warnings);
     }
-    if (!planned->is_described)
-        resources_print_placement(&planned->resources);
+    end_announcement(&planned->warnings, &planned->resources, planned->is_described);
+}
+
+void study_announce(const struct study_plan *study)
+{
+    if (comm_rank() == 0) {
+        begin_announcement();
+        print_study(stdout, study);
+    }
+    end_announcement(&study->warnings, &study->resources, study->request.plan.described.ranks > 0);
 }

@@ -203,7 +203,8 @@ static void predict(struct planned_run *planned)
 
     struct forecast *forecast = &planned->forecast;
     *forecast = forecast_of(&slowest, predict_data_fraction(planned, plan), plan->threads);
-    forecast->request_minutes = lround(comm_max((double)forecast->request_minutes));
+    forecast->seconds = comm_max(forecast->seconds);
+    forecast->request_minutes = forecast_request_minutes(forecast->seconds);
     if (comm_max(forecast->shortfalls & SHORTFALL_EMULATED) > 0)
         forecast->shortfalls |= SHORTFALL_EMULATED;
 }
@@ -320,6 +321,32 @@ bool plan_run(const struct plan_options *options, const struct device_request *d
            (request_complete(&options->problem, planned->job, &planned->request, &planned->warnings, why) &&
             plan_find_resources(options, device, &planned->resources, &planned->warnings, why) &&
             plan_on_resources(options, device, planned, why));
+}
+
+bool plan_part(const struct plan_options *options, const struct device_request *device,
+               const struct resources *resources, const struct layout *layout, int ranks,
+               struct planned_run *planned, struct message *why)
+{
+    begin_plan(options, planned);
+    double node_ranks = planned->is_described ? layout->lanes : comm_node_size();
+    leave_out_ranks(layout, ranks, planned);
+    if (planned->is_idle)
+        return true;
+    planned->resources = *resources;
+    planned->resources.info.rank = comm_rank();
+    /* As in a launch of their own, fewer ranks share the whole of the host's memory. */
+    double growth = node_ranks / (planned->is_described ? planned->job.ranks_per_node : comm_node_size());
+    if (!resources->choice.backend->list_devices)
+        planned->resources.memory.total_bytes *= growth;
+    return request_read(&options->problem, &planned->request, &planned->warnings, why) &&
+           request_complete(&options->problem, planned->job, &planned->request, &planned->warnings, why) &&
+           plan_on_resources(options, device, planned, why);
+}
+
+struct rank_result *plan_gather_ranks(const struct planned_run *planned, const struct result *result)
+{
+    struct rank_result own = rank_result_of(&planned->resources.info, &planned->plan.geometry, result);
+    return comm_gather_new(&own, sizeof own);
 }
 
 struct device *plan_open_device(struct planned_run *planned, struct message *why)

@@ -59,6 +59,14 @@ bool plan_find_resources(const struct plan_options *options, const struct device
 bool plan_run(const struct plan_options *options, const struct device_request *device,
               const struct warnings *warnings, struct planned_run *planned, struct message *why);
 
+/* The same for the job's first ranks, taken node by node, on resources that were found for the whole job. */
+bool plan_part(const struct plan_options *options, const struct device_request *device,
+               const struct resources *resources, const struct layout *layout, int ranks,
+               struct planned_run *planned, struct message *why);
+
+/* For memory_free; NULL but on rank 0. Collective. */
+struct rank_result *plan_gather_ranks(const struct planned_run *planned, const struct result *result);
+
 /* Opens the device and starts the transport. NULL on every rank, with the reason, if either fails. The caller
    closes it through the back end. Collective. */
 struct device *plan_open_device(struct planned_run *planned, struct message *why);

@@ -6,6 +6,7 @@ target_sources(rochpcg_core PRIVATE
     network_plan.c
     placement.c
     result_files.c
+    study.c
     text.c
     hpcg/console.c
     hpcg/hpcg_text.c

@@ -11,5 +11,6 @@ target_sources(rochpcg_core PRIVATE
     record.c
     skim.c
     stored.c
+    study.c
     table.c
     upgrade.c)

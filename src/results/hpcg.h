@@ -12,6 +12,9 @@
 
 #include <time.h>
 
+#define OFFICIAL_SECONDS 1800.0
+#define OFFICIAL_MEMORY_FRACTION 0.25
+
 enum {
     REFERENCE_ITERATIONS = 50,
     MAX_ITERATIONS = 500,

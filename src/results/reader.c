@@ -160,6 +160,7 @@ static bool check_parts(const json_t *root, bool *is_foreign, struct message *wh
         {"solo", "solo.median_gflops", SHAPE_NUMBER},
         {"solo", "plan.local", SHAPE_LIST},
         {"solo", "ranks", SHAPE_ROWS},
+        {"study", "study", SHAPE_ROWS},
         {"findings", "findings", SHAPE_ROWS},
         {"latency", "latency", SHAPE_ROWS},
         {"p2p", "p2p", SHAPE_ROWS},

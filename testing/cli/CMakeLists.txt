@@ -12,3 +12,7 @@ add_suite(sizing_test SOURCES sizing_test.cpp RANKS 1)
 
 add_suite(released_test SOURCES released_test.cpp)
 add_dependencies(released_test rochpcg-emulated)
+
+add_suite(study_test SOURCES study_test.cpp)
+target_link_libraries(study_test PRIVATE test_cluster)
+add_dependencies(study_test rochpcg-emulated rochpcg-faulty)

@@ -157,6 +157,21 @@ TEST_F(Page, OfARealRunShowsEveryPartAndIsMadeAgainFromItsJson)
     EXPECT_TRUE(holds(tip_after_tap("Convergence", "svg"), ", iteration "));
 }
 
+TEST_F(Page, OfAStudyPlotsItsPointsAndTheirLosses)
+{
+    EXPECT_EQ(rochpcg("report " TEST_DATA "/released/h100/run-*.json --html=stored.html").exit_code, 0);
+    draw_cleanly(folder.only("stored.html"), {"HPCG study: NVIDIA H100", "691.5", "Rating against size",
+                                              "Efficiency against size", "--nz=288"});
+    EXPECT_TRUE(holds(tip_after_tap("Rating against size", "svg"), " on 1 rank"));
+    if (!can_launch(2))
+        return;
+    ASSERT_EQ(folder.run(launcher(2) + ROCHPCG " study --sizes=16,24,4096 --rt=0 --backend=cpu").exit_code,
+              0);
+    draw_cleanly(folder.only("rochpcg_*.html"),
+                 {"4 valid points", "Rating against ranks", "Efficiency against ranks",
+                  "Where the efficiency went", "Left out: 4096 × 4096 × 4096 on 2 ranks: the local size"});
+}
+
 TEST_F(Page, OfTheNetworkAloneShowsItsTablesAndTheNoise)
 {
     if (!can_launch(2))

@@ -18,6 +18,9 @@
 
 using namespace emulator;
 
+// The real library finds its peers by their common id. Here the program says which ranks are not idle.
+extern "C" __attribute__((weak)) MPI_Comm comm_job_group();
+
 namespace
 {
 
@@ -306,13 +309,13 @@ ncclResult_t ncclCommInitRankConfig(ncclComm_t *comm, int ranks, ncclUniqueId id
     auto clique = std::make_shared<Clique>();
     const char *forced = std::getenv("NCCL_COMM_BLOCKING");
     clique->blocking = forced != nullptr ? *forced == '1' : config->blocking != 0;
-    PMPI_Comm_dup(MPI_COMM_WORLD, &clique->mpi);
+    PMPI_Comm_dup(comm_job_group != nullptr ? comm_job_group() : MPI_COMM_WORLD, &clique->mpi);
     PMPI_Comm_set_errhandler(clique->mpi, MPI_ERRORS_RETURN);
     PMPI_Comm_rank(clique->mpi, &clique->rank);
     PMPI_Comm_size(clique->mpi, &clique->size);
     clique->device = machine().current_device;
     if (rank != clique->rank || ranks != clique->size)
-        die("NCCL is emulated only for the ranks of MPI_COMM_WORLD");
+        die("NCCL is emulated only for all working ranks, in their order");
     ncclResult_t error = meet(*clique, id);
     void *buffers = nullptr;
     if (error == ncclSuccess && hipMalloc(&buffers, buffer_bytes) != hipSuccess)

@@ -3,10 +3,8 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "results/hpcg.h"
 #include "solver/transport.h"
-
-#define OFFICIAL_SECONDS 1800.0
-#define OFFICIAL_MEMORY_FRACTION 0.25
 
 static inline const char *rules_name(enum rules rules)
 {

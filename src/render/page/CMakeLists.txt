@@ -1,6 +1,6 @@
 # The scripts share one scope, in this order.
 set(page_scripts figures.js elements.js charts.js heat_map.js hpcg.js ranks.js health.js network.js links.js
-    history.js page.js)
+    history.js study.js page.js)
 set(page_parts ${CMAKE_CURRENT_BINARY_DIR}/generated/page_parts.h)
 add_custom_command(OUTPUT ${page_parts}
     COMMAND ${CMAKE_COMMAND} "-DSCRIPTS=${page_scripts}" -DHEADER=${page_parts} -P Embed.cmake

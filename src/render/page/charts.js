@@ -6,7 +6,7 @@ const PALETTE = ["blue", "amber", "teal", "purple", "red", "grey"];
 /**
  * @typedef {object} Axis
  * @property {string} label With its unit.
- * @property {"linear" | "count" | "log" | "bytes" | "days"} [kind] Days count from 1970.
+ * @property {"linear" | "count" | "log" | "doubling" | "bytes" | "days"} [kind] Days count from 1970.
  * @property {number[]} [holds] Values that it must reach, besides the data.
  * @property {Moment[]} [events] Marked with upright lines.
  */
@@ -38,7 +38,7 @@ const dayName = day => new Date(day * DAY_MS).toISOString().slice(0, 10);
 
 /** @type {(axis: Axis, values: number[], from: number, to: number) => Scale} From and to are pixels. */
 function scaleOf({kind = "linear", holds = []}, values, from, to) {
-    const base = kind === "log" ? 10 : kind === "bytes" ? 2 : 0;
+    const base = kind === "log" ? 10 : kind === "bytes" || kind === "doubling" ? 2 : 0;
     /** @type {(value: number) => number} */
     const warp = value => base ? Math.log(value) / Math.log(base) : value;
     let [low, high] = extent(values.concat(holds).map(warp));

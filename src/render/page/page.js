@@ -8,7 +8,7 @@ const FINDING_MOODS = {
 const LISTED_FINDINGS = 64;
 
 /** @type {(result: Json) => string} */
-const titleOf = result => result.history ? "History" : result.check ? "Health check" : result.hpcg ? "HPCG 3.1"
+const titleOf = result => result.history ? "History" : result.study ? "HPCG study" : result.check ? "Health check" : result.hpcg ? "HPCG 3.1"
     : result.solo ? "HPCG on each device" : "Network measurements";
 
 /** @type {(date: string) => string} */
@@ -17,7 +17,7 @@ const momentName = date => String(date).replace("T", " ").replace("Z", " UTC");
 /** @type {Cards} */
 function heading(result) {
     const /** @type {Json[]} */ ranks = result.ranks ?? [], hosts = ranks.map(rank => rank.host), plan = result.plan;
-    const date = momentName(result.provenance.date), devices = ranks.map(rank => rank.device).filter(Boolean);
+    const date = momentName(result.provenance.date), devices = /** @type {Json[]} */ (result.study ?? ranks).map(each => each.device).filter(Boolean);
     const title = titleOf(result) + (devices.length > 0 ? `: ${someOf(devices)}` : "");
     document.title = `${title}, ${date}`;
     const facts = [
@@ -83,7 +83,8 @@ function provenanceCard({provenance, plan, hpcg, solo, ranks = []}) {
 
 /** @type {Cards[]} */
 const OUTLINE = [
-    heading, verdictCard, soloVerdictCard, checkVerdictCard, historyVerdictCard, nodesCard, findingsCard, trendCards, limitCard,
+    heading, studyVerdictCard, scalingCards, studySizeCards, studyLossCard, studyTableCard,
+    verdictCard, soloVerdictCard, checkVerdictCard, historyVerdictCard, nodesCard, findingsCard, trendCards, limitCard,
     timeCards, convergenceCard, setsCard, ranksCard, devicesCard, telemetryCard, linkClassesCard, linkMapCards, hostLinksCard,
     sizeCards, collectiveCards, timingCards, noiseCards, checksCard, resultsCard, provenanceCard,
 ];

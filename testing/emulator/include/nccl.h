@@ -1,4 +1,4 @@
-/* The part of NCCL's interface that the program uses. Ranks are those of MPI_COMM_WORLD. */
+/* The part of NCCL's interface that the program uses. Ranks are the job's. */
 #pragma once
 
 #include <hip/hip_runtime_api.h>
