@@ -22,7 +22,8 @@ function addRun() {
     result.ranks = Array.from({length: RANKS}, (_, rank) => {
         const seconds = rank === SLOW_RANK ? 1750 : 1400 * (0.98 + 0.04 * random()), card = rank % PER_HOST;
         return {rank, host: hostOf(rank), backend: "gpu", device: "Made-up GPU", pci_address: `0000:c${card}:00.0`,
-                cpus: `${8 * card}-${8 * card + 7}`, numa_node: card >> 1, compute_seconds: seconds, wait_seconds: SECONDS - seconds};
+                cpus: `${8 * card}-${8 * card + 7}`, numa_node: card >> 1, compute_seconds: seconds, wait_seconds: SECONDS - seconds,
+                share_of_reference: 1400 / seconds};
     });
     Object.assign(plan, {backend: "gpu", grid: [RANKS / 32, 8, 4], runtime: SECONDS});
     plan.global = plan.grid.map((ranks, i) => ranks * plan.local[i]);
@@ -55,7 +56,7 @@ function addLinks() {
         {class: "between nodes", buffers: "host", links, job_coverage: coverage, best: slowed(BETWEEN, 0.97), typical: BETWEEN, worst}];
     const pair = {from: FROM, to: TO, buffers: "host", from_host: hostOf(FROM), to_host: hostOf(TO), same_node: false};
     result.latency = [{...pair, time_usec_median: worst.send_usec, one_way_usec: worst.one_way_usec}];
-    result.p2p = [{...pair, bytes: 2 ** 20, time_usec_median: 1e6 / 1024 / worst.rate_GBps}];
+    result.p2p = [{...pair, bytes: 2 ** 20, time_usec_median: 1e6 / 1024 / worst.rate_GBps, rate_GBps: {median: worst.rate_GBps}}];
     result.findings.push({kind: "slow_link", ranks: [FROM, TO], hosts: [pair.from_host, pair.to_host], factor: 10,
                           link: {...pair, cause: "link", direction: "forward"}, text: `The link from rank ${FROM} to rank ${TO} is slow.`});
 }

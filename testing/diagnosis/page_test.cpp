@@ -28,7 +28,7 @@ const char *const illegible_parts = R"js((() => {
             faults.push(`outside its picture: ${text.textContent}`);
     }
     for (const walker = document.createTreeWalker(main, NodeFilter.SHOW_TEXT); walker.nextNode();)
-        for (const word of walker.currentNode.data.matchAll(/(?<!\S)\w{2,14}(?!\S)/g)) {
+        for (const word of walker.currentNode.data.matchAll(/(?<!\S)[\w.-]{2,40},?(?!\S)/g)) {
             range.setStart(walker.currentNode, word.index);
             range.setEnd(walker.currentNode, word.index + word[0].length);
             if (range.getClientRects().length > 1)
@@ -199,7 +199,8 @@ TEST_F(Page, OfARealSurveyOutlinesTheDelayedLinkAndShowsTheCollectives)
                                  " $LD_PRELOAD\" " ROCHPCG " net p2p collectives"
                                  " --bytes=64K --min-bytes=1K --max-bytes=2K --max-samples=3 --net-time=100");
     ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
-    draw_cleanly(folder.only("*.html"), {"Findingsslow link|", "×|The link from rank 3 on node1 to rank 1",
+    draw_cleanly(folder.only("*.html"), {"Hosts that a fault names: node1,node0Copyslow link|",
+                                         "×|The link from rank 3 on node1 to rank 1",
                                          "Half a round trip (µs)node", "Collectives: MPI, host buffers",
                                          " µs at 1 KiB|", " GB/s at 2 KiB|", "senders together reach"});
     for (const char *title : {"Latency", "Bandwidth"}) {
@@ -259,10 +260,11 @@ TEST_F(Page, OfAReleasedResultPointsAtTheSlowDirectionWithOneStatistic)
              R"(a small send takes 505 usec against 0.101 for a typical link within a node.")"),
          add_four_ranks);
     draw_cleanly(page_of("slow.json"),
-                 {"slow link|5,000×|", "Latency (µs)|0.100|0.100|500|", "Bandwidth (GiB/s)|9.77|9.77|1.09|",
+                 {"slow link|5,000×|", "Latency (µs)|0.101|0.101|490|", "Bandwidth (GiB/s)|9.90|9.90|1.07|",
                   "µsfrom rank 3 on vm\nto rank 1 on vm|500|",
-                  "GiB/sfrom rank 3 on vm\nto rank 1 on vm|1 MiB|1.09|"});
-    for (const auto &[title, worst] : {std::pair{"Latency", "500 µs"}, {"Bandwidth", "1.09 GiB/s"}}) {
+                  "GiB/sfrom rank 3 on vm\nto rank 1 on vm|1.09 at 1 MiB|"});
+    for (const auto &[title, worst] :
+         {std::pair{"Latency", "500 µs"}, {"Bandwidth", "1.09 GiB/s with messages of 1 MiB"}}) {
         EXPECT_EQ(outlines(title, 4), "3,1,1,1");
         std::string tip = worst + std::string("\nfrom rank 3 on vm\nto rank 1 on vm");
         EXPECT_TRUE(holds(tip_after_tap(title, ".named"), tip));
@@ -278,10 +280,32 @@ TEST_F(Page, DoesNotPointAtASoundLinkThatWasTimedWithShortMessages)
         for (int link : {0, 10}) // from 0 to 1, and the slow one
             json_object_set_new(json_array_get(result_at(root, "p2p"), link), "bytes",
                                 json_integer(link == 0 ? 4096 : 65536));
+        json_object_set_new(json_array_get(result_at(root, "p2p"), 5), "bytes", json_integer(1 << 20));
     });
     EXPECT_TRUE(holds(draw(page_of("short.json")), "A grey link"));
-    EXPECT_TRUE(holds(tip_after_tap("Bandwidth", ".grey"), "0.0381 GiB/s\nfrom rank 0 on vm\nto rank 1"));
-    EXPECT_TRUE(holds(tip_after_tap("Bandwidth", "path:last-of-type"), "0.0681 GiB/s\nfrom rank 3 on vm"));
+    EXPECT_TRUE(holds(tip_after_tap("Bandwidth", ".grey"),
+                      "0.0381 GiB/s with messages of 4 KiB\nfrom rank 0 on vm\nto rank 1"));
+    EXPECT_TRUE(holds(tip_after_tap("Bandwidth", "path:last-of-type"),
+                      "0.0681 GiB/s with messages of 64 KiB\nfrom rank 3 on vm"));
+}
+
+TEST_F(Page, GivesASlowLinksCellTheFigureOfItsFindingAndSaysWhatTheFirstPassSaw)
+{
+    make("retest.json",
+         with_slow_link(R"("ranks": [3, 1], "text": "It moves 1.08 GiB/s.", "link": {"cause": "link",
+        "direction": "forward", "from": 3, "to": 1, "buffers": "host", "figure": "rate_GBps", "value": 1.08, "bytes": 4194304})"),
+         [](json_t *root) {
+             add_four_ranks(root);
+             json_object_set_new(json_array_get(result_at(root, "p2p"), 10), "bytes", json_integer(16384));
+         });
+    draw_cleanly(page_of("retest.json"),
+                 {"Tested alone (GiB/s)First pass (GiB/s)from rank 3 on vm\nto rank 1 on vm|"
+                  "1.08 at 4 MiB|0.0170 at 16 KiB|"});
+    EXPECT_EQ(tip_after_tap("Bandwidth", ".named"),
+              "1.08 GiB/s with messages of 4 MiB, tested alone\nfrom rank 3 on vm\nto rank 1 on vm");
+    std::string map = browser->evaluate(card("Bandwidth") + ".querySelector('svg').textContent");
+    EXPECT_TRUE(holds(map, "1.08alone"));
+    EXPECT_FALSE(holds(map, "0.017"));
 }
 
 TEST_F(Page, OutlinesWhatASlowLinkHasInCommon)
@@ -320,8 +344,60 @@ TEST_F(Page, GivesTheKeyFiguresOfEachCurveAsText)
                   "buffers|8.00 GiB/s at 64 KiB|1 KiB|6.00 GiB/s at 4 MiB|",
                   "both ways|15.0 GiB/s at 64 KiB|64 KiB|", "A barrier takes 4.50 µs",
                   "Collectives: NCCL, gpu buffers", "allreduce|12.0 µs at 8 B|50.0 µs at 1 MiB|",
-                  "allreduce|36.7 GB/s at 1 MiB|", "Skipped allreduce from 2 MiB: no time", "|3.370e-6|",
-                  "Slowest|0|7.50|5.476|"});
+                  "allreduce|36.7 GB/s at 1 MiB|cut short|", "Skipped allreduce from 2 MiB: no time",
+                  "|3.370e-6|", "Slowest|0|7.50|5.476|"});
+}
+
+TEST_F(Page, GivesNoPeakForACurveThatRanOutOfTime)
+{
+    make("short.json", R"({"sweep": [{"from": 0, "to": 1, "bytes": 1, "stream_MBps": 7},
+        {"from": 0, "to": 1, "bytes": 256, "stream_MBps": 1074, "stopped": "time", "stopped_at_bytes": 65536}]})");
+    draw(page_of("short.json"));
+    std::string rates = text_of(card("Bandwidth by size"));
+    EXPECT_TRUE(holds(rates, "Highest measured"));
+    EXPECT_TRUE(holds(rates, "|1.00 GiB/s at 256 B|cut short|"));
+    EXPECT_TRUE(holds(rates, "the time ran out at 64 KiB, so larger messages may be faster"));
+    EXPECT_EQ(occurrences(rates, "eak"), 0);
+}
+
+TEST_F(Page, PutsTheMainLossFirstAndListsTheScheduleTrials)
+{
+    make("small.json", R"({"hpcg": {"fraction_of_limit": 0.26, "too_small_share": 0.576, "gap_to_limit":
+        {"traffic": 0.035, "kernels": 0.647, "imbalance": 0, "communication": 0, "iterations": 0, "setup": 0.058},
+        "levels": [{"schedule": "graph", "schedule_trials": [{"name": "plain", "seconds": 0.002},
+            {"name": "graph", "seconds": 0.001}, {"name": "flags", "seconds": 0.0005, "dropped": true}]},
+            {"schedule": "plain", "schedule_trials": []}]},
+        "findings": [{"kind": "a", "severity": "note", "text": "A."}, {"kind": "b", "severity": "doubt", "text": "B."},
+                     {"kind": "setup_cost", "severity": "fault", "text": "C."}]})");
+    draw_cleanly(page_of("small.json"),
+                 {"Main loss. A problem too small for the device: 57.6% of the limit",
+                  "Rating: 26.0%A problem too small for the device: 57.6%Kernels below the bandwidth: "
+                  "7.1%Setup: 5.8%Extra",
+                  "0|2.000||plain|0|1.000|chosen|graph|0|0.5000|dropped|flags|1|–|chosen|plain|",
+                  "setup cost|C.|b|B.|a|A.|"});
+    EXPECT_EQ(browser->evaluate("[...document.querySelectorAll('.fault')].map(each => each.textContent)"),
+              "setup cost,dropped");
+}
+
+TEST_F(Page, OfTwoDevicesShowsTheSlowOneBelowItsPeer)
+{
+    if (!can_launch(2))
+        GTEST_SKIP() << "needs MPI";
+    ASSERT_EQ(folder.run(launcher(2) + "env OMP_NUM_THREADS=1 " ROCHPCG " 16 16 16 0 --backend=cpu --solo")
+                  .exit_code,
+              0);
+    Json devices = folder.result()["solo"]["devices"];
+    char share[32];
+    snprintf(share, sizeof share, "|%.1f%%|",
+             100 * devices.items().at(0)["rating_gflops"].number() /
+                 devices.items().at(1)["rating_gflops"].number());
+    EXPECT_TRUE(holds(draw(folder.only("*.html")), share));
+
+    make("two.json",
+         R"({"solo": {"median_gflops": 450, "least_gflops": 300, "devices": [
+        {"rank": 1, "outcome": "passed", "rating_gflops": 300, "share_of_reference": 0.5},
+        {"rank": 0, "outcome": "passed", "rating_gflops": 600, "share_of_reference": 1}]}})");
+    EXPECT_TRUE(holds(draw(page_of("two.json")), "|300.0|50.0%|"));
 }
 
 TEST_F(Page, OfAHundredThousandRanksShowsTheSlowRankAndLink)
@@ -331,7 +407,7 @@ TEST_F(Page, OfAHundredThousandRanksShowsTheSlowRankAndLink)
     ASSERT_EQ(folder.run("node " TEST_DATA "/make-large-result.js 100000 >large.json").err, "");
     draw_cleanly(page_of("large.json"),
                  {"100,000 ranks on 12,500 nodes", "slow rank|1.25×|", "slow link|10.0×|",
-                  "Waiting (s)77777|node09722|", "|125.0%|", "Bandwidth (GiB/s)|20.6|20.0|2.00|",
+                  "Waiting (s)77777|node09722|", "|80.0%|", "Bandwidth (GiB/s)|20.6|20.0|2.00|",
                   "(µs)node03125|slow pair|", "worst of 98 × 98"});
     EXPECT_TRUE(holds(tip_after_tap("Ranks", "path[fill*=red]"), "Rank 77777 on node09722"));
     const std::string link = "\nfrom node09373 … node09379\nto node03122 … node03128";
@@ -357,7 +433,7 @@ TEST_F(Page, OfManySetsStaysSmallAndKeepsTheWorst)
     EXPECT_LT(std::stoi(browser->evaluate("document.querySelectorAll('*').length")), 1000);
 }
 
-TEST_F(Page, ShowsEnergyAndTransportAndHoldsEachRankAgainstItsOwnKind)
+TEST_F(Page, ShowsEnergyAndTransportAndEachRankBesideItsPeers)
 {
     make(
         "mixed.json",
@@ -367,14 +443,14 @@ TEST_F(Page, ShowsEnergyAndTransportAndHoldsEachRankAgainstItsOwnKind)
         "ranks": [
         {"rank": 0, "host": "a", "backend": "gpu", "device": "Card", "rows": 90, "compute_seconds": 4, "device_uuid": "GPU-1",
          "telemetry": {"mean_watts": 600, "max_celsius": 91, "throttle_reasons": ["thermal"], "ecc_uncorrected": 2}},
-        {"rank": 1, "host": "a", "backend": "gpu", "device": "Card", "rows": 90, "compute_seconds": 5, "device_uuid": "GPU-1",
+        {"rank": 1, "host": "a", "backend": "gpu", "device": "Card", "rows": 90, "compute_seconds": 5, "share_of_reference": 0.8, "device_uuid": "GPU-1",
          "telemetry": {"mean_watts": 600}},
         {"rank": 2, "host": "a", "backend": "cpu", "device": "Chip", "rows": 10, "compute_seconds": 12}]})");
     std::string drawn = draw_cleanly(
         page_of("mixed.json"),
         {"Per gpu rank450 GFLOP/sPer cpu rank50.0 GFLOP/sGFLOP/s per watt1.75", "9,000 J at 600 W",
-         "That covers 1 GPU", "a|Card|600|91|thermal |2|", "nccl, which was 4.00 times as fast as mpi",
-         "took 50.0 µs against 200 µs", "1|a|gpu|Card|90|5.000|125.0%|", "2|a|cpu|Chip|10|12.00|100.0%|"});
+         "That covers 1 GPU", "a|Card|600|91|thermal|2|", "nccl, which was 4.00 times as fast as mpi",
+         "took 50.0 µs against 200 µs", "1|a|gpu|Card|90|5.000|80.0%|", "2|a|cpu|Chip|10|12.00|–|"});
     EXPECT_EQ(occurrences(drawn, "|600|"), 1) << "a card that ranks share";
 }
 
@@ -391,17 +467,39 @@ TEST_F(Page, OfACheckPutsTheFailedNodesFirstWithCauseFigureAndLimit)
         "nodes": [{"host": "good", "verdict": "passed", "causes": [], "rating_gflops": 700, "ranks": 1},
         {"host": "late", "verdict": "untested", "causes": [{"kind": "untested", "text": "No time."}], "rating_gflops": null},
         {"host": "<b>a,\"b\"\nc", "verdict": "failed", "causes": [
-            {"kind": "slow_device", "text": "Slow.", "figure": 412.5, "limit": 600, "unit": "GFLOP/s"},
+            {"kind": "slow_device", "text": "Slow.", "figure": 412.5, "limit": 600, "unit": "GFLOP/s", "factor": 1.7},
             {"kind": "ecc_errors", "text": "Errors.", "figure": 2, "limit": 0}]}]})",
          [](json_t *root) { json_object_del(root, "hpcg"); });
     std::string drawn = draw_cleanly(
         page_of("check.json"),
         {"Health check", "1 node failed", "1of 3 nodes passed", "600 GFLOP/s for a device",
-         "links (not applicable)",
+         "links (not applicable)", "Failed: '<b>a,\"b\"\nc'CopyUntested: lateCopy",
          "LimitFactor<b>a,\"b\"\nc|failed|slow device|412.5 GFLOP/s|600 GFLOP/s|1.70×|Slow.|",
          "|failed|ecc errors|2|0||Errors.|late|untested|", "good|1|700.0|", "failed|it does not open|"});
     EXPECT_LT(drawn.find("late|"), drawn.find("good|"));
     EXPECT_TRUE(holds(drawn, "Other findingsshared cores|Shared.|"));
+}
+
+TEST_F(Page, OfACheckGivesTheFailedHostsAsOneWordAndBreaksNoName)
+{
+    std::string nodes, failed;
+    for (int node = 0; node < 12; node++) {
+        std::string host = "gpu-rack" + std::to_string(node) + "-node-07.hpc.example.org";
+        failed += (node > 0 ? "," : "") + host;
+        nodes.append(R"({"host": ")")
+            .append(host)
+            .append(R"(", "verdict": "failed", "causes": [{"kind": "slow_link", )");
+        nodes.append(R"("text": "The links that lead from its peers to )")
+            .append(host)
+            .append(R"( are slow."}]},)");
+    }
+    make("check.json",
+         R"({"check": {"failed": 12, "steps": []}, "nodes": [)" + nodes +
+             R"({"host": "sound", "verdict": "passed", "causes": []}]})",
+         [](json_t *root) { json_object_del(root, "hpcg"); });
+    draw_cleanly(page_of("check.json"), {"Failed: " + failed + "Copy"});
+    browser->evaluate("document.querySelector('.hosts button').click()");
+    EXPECT_EQ(browser->evaluate("getSelection()"), failed);
 }
 
 TEST_F(Page, OfARealCheckGivesTheLimitThatWasMissed)
@@ -430,10 +528,10 @@ TEST_F(Page, OfAHistoryDrawsTheDeviceThatFellAndFindsAnyOther)
     }
     ASSERT_EQ(rochpcg("history .").exit_code, 1);
     draw_cleanly(folder.only("*.html"),
-                 {"Worse than its past16results", "step|2.00×|", host, "|249.7 on 2026-01-16|", "560.2"});
+                 {"Worse than its past16results", "step|−50.0%|", host, "|249.7 on 2026-01-16|", "560.2"});
     EXPECT_EQ(browser->evaluate("document.images.length"), "0");
     EXPECT_EQ(tip_after_tap("Device rating", ".named"),
-              "about 250 GFLOP/s, 50.0% of its median\n" + host +
+              "about 250 GFLOP/s, 50.0% of its reference\n" + host +
                   ", GPU 0000:01:00.0 GPU-n1-1\n2026-01-11 00:00:00 UTC");
     EXPECT_TRUE(holds(search("Device rating", "GPU-n0-1"), "|500.0 on 2026-01-13|"));
 
@@ -443,7 +541,42 @@ TEST_F(Page, OfAHistoryDrawsTheDeviceThatFellAndFindsAnyOther)
     ASSERT_EQ(rochpcg("history 0.json").exit_code, 0);
     EXPECT_TRUE(holds(draw(folder.only("*.html")), "Nothing was judged1result"));
     EXPECT_TRUE(holds(browser->evaluate(card("Device rating") + ".querySelector('svg').textContent"),
-                      "2026-01-012026-01-02"));
+                      "2026-01-0106:0012:00"));
+}
+
+TEST_F(Page, OfAHistoryWithinADayDrawsALossThatCoversMostOfItAndNamesTheHost)
+{
+    MadeUpMachine machine(3, 1);
+    for (int result = 0; result < 24; result++) {
+        machine.devices[1].gflops = result < 6 ? 500 : 250;
+        machine.devices[2].gflops = result < 12 ? 500 : 400;
+        store(std::to_string(result) + ".json", machine.solo(0.375 + result / 96.0).get());
+    }
+    ASSERT_EQ(rochpcg("history .").exit_code, 1);
+    std::string drawn =
+        draw_cleanly(folder.only("*.html"),
+                     {"From (UTC)2026-01-01 09:00To2026-01-01 14:45", "Hosts that a fault names: n1",
+                      "|−50.0%|n1|", "GPU-n1-0|regression|500.0|250.0 on 2026-01-01 10:30|"});
+    EXPECT_LT(drawn.find("−50.0%"), drawn.find("−20.0%")) << "the main loss";
+    EXPECT_TRUE(holds(tip_after_tap("Device rating", ".named"), "50.0% of its reference\nn1"));
+    browser->set_width(desktop_width);
+    std::string chart = browser->evaluate(card("Device rating") + ".querySelector('svg').textContent");
+    EXPECT_TRUE(holds(chart, "time on 2026-01-01 (UTC)"));
+    EXPECT_TRUE(holds(chart, "09:0010:0011:00"));
+}
+
+TEST_F(Page, OfTheHistoryOfOneNodeNamesItInEachFinding)
+{
+    MadeUpMachine machine(1, 1, "lone");
+    for (int day = 0; day < 12; day++) {
+        machine.devices[0].gflops = day < 8 ? 500 : 250;
+        store(std::to_string(day) + ".json", machine.run(day).get());
+    }
+    ASSERT_EQ(rochpcg("history .").exit_code, 1);
+    draw(folder.only("*.html"));
+    std::string findings = text_of(card("Findings"));
+    EXPECT_GT(occurrences(findings, "%|"), 0);
+    EXPECT_EQ(occurrences(findings, "%|lone0|"), occurrences(findings, "%|"));
 }
 
 const char *const hostile_text = "</script><!--<script>\"',\n&amp;<img src=x onerror=console.error(1)>\u2028";
@@ -473,7 +606,9 @@ TEST_F(Page, OfReleasedResultsOpensAndLosesOnlyADamagedCard)
 {
     draw_cleanly(page_of(sample), {"VALID", "Convergence"});
     draw_cleanly(page_of(TEST_DATA "/result-solo.json"), {"0.8672GFLOP/s on the median device"});
-    draw_cleanly(page_of(TEST_DATA "/result-network.json"), {"Slowest links", "Half the peak from"});
+    draw_cleanly(page_of(TEST_DATA "/result-network.json"), {"Slowest links", "Half from"});
+    draw_cleanly(page_of(TEST_DATA "/released/h100/run-64.json"), {"Smoother schedules", "|chosen|"});
+    draw_cleanly(page_of(TEST_DATA "/released/cpu/check-of-two-hosts.json"), {"Links by node"});
     make("damaged.json", R"({"hpcg": {"optimized_residuals": 0}})");
     std::string drawn = draw(page_of("damaged.json"));
     EXPECT_NE(browser->console, "");

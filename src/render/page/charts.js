@@ -33,8 +33,14 @@ const tickName = tick => tick !== 0 && Math.abs(tick) < 1e-3 ? Number(tick.toPre
 
 const DAY_MS = 86400e3;
 
-/** @type {(day: number) => string} */
-const dayName = day => new Date(day * DAY_MS).toISOString().slice(0, 10);
+/** In days: a second, a minute, an hour, and what cuts the next of them evenly. */
+const CLOCK_STEPS = [1, 5, 15, 30, 60, 300, 900, 1800, 3600, 7200, 10800, 21600, 43200].map(seconds => seconds / 86400);
+
+/** @type {(day: number, step: number) => string} As exactly as the step asks. Midnight gives the date. */
+function dayName(day, step) {
+    const moment = new Date(Math.round(day * 86400) * 1000).toISOString();
+    return moment.includes("T00:00:00") ? moment.slice(0, 10) : moment.slice(11, step < CLOCK_STEPS[4] ? 19 : 16);
+}
 
 /** @type {(axis: Axis, values: number[], from: number, to: number) => Scale} From and to are pixels. */
 function scaleOf({kind = "linear", holds = []}, values, from, to) {
@@ -44,14 +50,16 @@ function scaleOf({kind = "linear", holds = []}, values, from, to) {
     let [low, high] = extent(values.concat(holds).map(warp));
     if (!(high > low))
         [low, high] = low === high ? [low, low + (kind === "days" ? 1 : Math.max(1, Math.abs(low)))] : [0, 1];
-    const step = kind === "bytes" ? (high - low < 4 ? 1 : high - low < 15 ? 2 : 5) : Math.max(roundStep(high - low), kind === "linear" ? 0 : 1);
-    const grain = kind === "linear" || kind === "log" ? step : kind === "count" ? 0 : 1;
+    const clockStep = kind === "days" ? CLOCK_STEPS.find(each => each >= (high - low) / 8) : undefined;
+    const step = kind === "bytes" ? (high - low < 4 ? 1 : high - low < 15 ? 2 : 5)
+        : clockStep ?? Math.max(roundStep(high - low), kind === "linear" ? 0 : 1);
+    const grain = kind === "linear" || kind === "log" ? step : kind === "count" ? 0 : clockStep ?? 1;
     if (grain)
         [low, high] = [Math.floor(low / grain + 1e-9) * grain, Math.ceil(high / grain - 1e-9) * grain];
     return {
         place: value => from + (to - from) * (warp(value) - low) / (high - low),
         ticks: multiples(low, high, step).map(tick => base ? base ** tick : tick),
-        name: kind === "bytes" ? byteSize : kind === "days" ? dayName : tickName,
+        name: kind === "bytes" ? byteSize : kind === "days" ? day => dayName(day, step) : tickName,
     };
 }
 

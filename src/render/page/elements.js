@@ -21,8 +21,26 @@ function filled(element, attributes, children) {
     return element;
 }
 
+const LONGEST_SHORT_WORD = 14, LONGEST_HOST_NAME = 64;
+
+/** @type {(text: string) => Child[]} A browser would break a host's name at a hyphen, or anywhere in a tight column. */
+function unbroken(text) {
+    const /** @type {Child[]} */ parts = [];
+    let plain = "";
+    for (const word of text.split(/(\s+)/)) {
+        if (word.length <= LONGEST_HOST_NAME && (word.length > LONGEST_SHORT_WORD || word.includes("-"))) {
+            parts.push(plain, filled(document.createElement("span"), {class: "unbroken"}, [word]));
+            plain = "";
+        } else {
+            plain += word;
+        }
+    }
+    return [...parts, plain];
+}
+
 /** @type {(tag: string, attributes: Attributes, ...children: Child[]) => HTMLElement} */
-const html = (tag, attributes, ...children) => filled(document.createElement(tag), attributes, children);
+const html = (tag, attributes, ...children) => filled(document.createElement(tag), attributes,
+    children.flatMap(child => typeof child === "string" ? unbroken(child) : [child]));
 
 /** @type {(tag: string, attributes: Attributes, ...children: Child[]) => SVGElement} */
 const svg = (tag, attributes, ...children) =>
@@ -34,7 +52,7 @@ const TIP = /** @type {HTMLElement} */ (document.getElementById("tip"));
 
 /** @type {(text: string, spot: Spot) => void} Above the spot, where no finger covers it. */
 function showTip(text, {clientX, clientY}) {
-    TIP.textContent = text;
+    TIP.replaceChildren(html("span", {}, text));
     TIP.hidden = !text;
     TIP.style.left = "0";
     const room = document.documentElement.clientWidth - TIP.offsetWidth - 4, above = clientY - TIP.offsetHeight - 20;
@@ -87,10 +105,10 @@ function fitToWidth(part, onPaper = false) {
 }
 
 /** @type {(text: string) => HTMLElement} */
-const note = text => html("p", {class: "note"}, text);
+const note = text => html("p", {class: "remark"}, text);
 
-/** @type {(text: string, mood?: string) => HTMLElement} The mood is good, doubt or bad. */
-const badge = (text, mood = "") => html("span", {class: `badge ${mood}`}, text);
+/** @type {(text: string, verdict?: string) => HTMLElement} page.css colours each severity and verdict by its name. */
+const badge = (text, verdict = "") => html("span", {class: `badge ${verdict}`}, text);
 
 /** @type {(title: string, kind: string, ...children: Child[]) => HTMLElement} The kind is a CSS class. */
 const card = (title, kind, ...children) => html("section", {class: kind}, title && html("h2", {}, title), ...children);
@@ -146,6 +164,20 @@ const longTable = (columns, rows, most, textOf) => rows.length <= most ? [sparse
         return [sparseTable(columns, matches.slice(0, most)), matches.length === 0 && note("Nothing matches."),
                 matches.length > most && note(`These are the first ${whole(most)} of ${whole(matches.length)}.`)];
     });
+
+/** @type {(title: string, hosts: string[]) => Child} As one word of a command, such as scontrol's nodename=. */
+function hostsToCopy(title, hosts) {
+    const names = [...new Set(hosts)].join(",");
+    const word = /^[\w.,-]*$/.test(names) ? names : `'${names.replace(/'/g, "'\\''")}'`;
+    // Joining a thousand names into one text would leave the line no place to wrap but within a name.
+    const line = filled(html("code", {}), {}, word.split(/(?<=,)/).map(name => html("span", {class: "unbroken"}, name)));
+    const button = html("button", {type: "button"}, "Copy");
+    button.addEventListener("click", () => {
+        getSelection()?.selectAllChildren(line);
+        navigator.clipboard?.writeText(word).then(() => button.textContent = "Copied", () => {});
+    });
+    return hosts.length > 0 && html("div", {class: "hosts"}, html("span", {}, `${title}: `), line, button);
+}
 
 /** @type {(score: Child[], stats: [label: string, value: string][]) => HTMLElement} */
 const headline = (score, stats) => html("div", {class: "verdict"}, html("div", {}, ...score),

@@ -38,12 +38,6 @@ function extent(values) {
     return [finite.reduce((a, b) => Math.min(a, b), Infinity), finite.reduce((a, b) => Math.max(a, b), -Infinity)];
 }
 
-/** @type {(values: number[]) => number} */
-function median(values) {
-    const sorted = Float64Array.from(values.filter(Number.isFinite)).sort();
-    return sorted[(sorted.length - 1) >> 1];
-}
-
 /** @type {<T>(items: T[], score: (item: T) => number) => T} The first with the highest score. */
 const highest = (items, score) => items.reduce((top, item) => score(item) > score(top) || isNaN(score(top)) ? item : top, items[0]);
 

@@ -16,33 +16,46 @@ function forEachShare({at, values}, visit) {
 /** @type {(member: Json) => string} */
 const memberName = member => member.device ? `${member.host}, ${member.device}` : member.host;
 
-/** @type {(result: Json) => string} */
-const dayOf = result => String(result.date).slice(0, 10);
+/** @type {(results: Json[]) => (result: Json) => string} The day, with as much of the time as tells the results apart. */
+function momentNamer(results) {
+    /** @type {(length: number) => number} */
+    const distinct = length => new Set(results.map(result => String(result.date).slice(0, length))).size;
+    const length = [10, 16].find(each => distinct(each) === distinct(19)) ?? 19;
+    return result => String(result.date).slice(0, length).replace("T", " ");
+}
 
 /** @type {Cards} */
-const historyVerdictCard = ({history}) => history && card("", "wide",
-    headline([history.worse ? badge("Worse than its past", "bad")
-                  : history.has_past ? badge("No worse than its past", "good") : badge("Nothing was judged", "doubt"),
-              bigNumber(whole(history.results.length), history.results.length === 1 ? "result" : "results")],
-             history.results.length > 0 ? [["From", dayOf(history.results[0])], ["To", dayOf(history.results[history.results.length - 1])]] : []),
-    html("p", {}, history.verdict));
+function historyVerdictCard({history}) {
+    if (!history)
+        return null;
+    const /** @type {Json[]} */ results = history.results, momentOf = momentNamer(results);
+    return card("", "wide",
+        headline([history.worse ? badge("Worse than its past", "fault") : history.unreadable ? badge("The newest result cannot be read", "doubt")
+                      : history.has_past ? badge("No worse than its past", "good") : badge("Nothing was judged", "doubt"),
+                  bigNumber(whole(results.length), results.length === 1 ? "result" : "results")],
+                 results.length > 0 ? [["From (UTC)", momentOf(results[0])], ["To", momentOf(results[results.length - 1])]] : []),
+        html("p", {}, history.verdict), history.unreadable && note(history.unreadable));
+}
 
-/** @typedef {{name: string, colour: string, values: [position: number, value: number][]}} Course */
+/** @typedef {{name: string, colour: string, values: [position: number, value: number][], of: Json}} Course Of a trend or a member. */
 
 /** @type {(results: Json[], unit: string, courses: Course[], events: Moment[]) => Child[]} */
 function coursesChart(results, unit, courses, events) {
-    const series = courses.map(({name, colour, values}) => ({name, colour, points: values.map(([position, y]) => {
+    const momentOf = momentNamer(results), {reference} = courses[0].of;
+    const series = courses.map(({values, ...course}) => ({...course, points: values.map(([position, y]) => {
         const result = results[position];
-        return {x: Date.parse(result.date) / DAY_MS, y, day: dayOf(result), tip: [
-            `${figure(y, 4)} ${unit}`, name, momentName(result.date), result.file, result.failure, result.changed].filter(Boolean).join("\n")};
+        return {x: Date.parse(result.date) / DAY_MS, y, result, tip: [
+            `${figure(y, 4)} ${unit}`, course.name, momentName(result.date), result.file, result.failure, result.changed].filter(Boolean).join("\n")};
     }).filter(point => Number.isFinite(point.y))})).filter(each => each.points.length > 0);
+    const level = {name: "Reference", colour: "grey", dashed: true, points: extent(results.map(result => Date.parse(result.date) / DAY_MS))
+        .map(x => ({x, y: reference, tip: `Reference\n${figure(reference, 4)} ${unit}`}))};
     /** @type {(point: Json) => string} */
-    const dated = point => `${figure(point.y, 4)} on ${point.day}`;
-    /** @type {(points: Point[]) => number} */
-    const usualOf = points => median(points.map(point => point.y));
-    const usual = usualOf(series[0]?.points ?? []);
-    return [lineChart({label: "date (UTC)", kind: "days", events}, {label: unit, holds: [0.95 * usual, 1.05 * usual]}, series), table([
-        [unit, "text", ({name}) => name], ["Median", "number", ({points}) => figure(usualOf(points), 4)],
+    const dated = point => `${figure(point.y, 4)} on ${momentOf(point.result)}`;
+    const days = [...new Set(results.map(result => String(result.date).slice(0, 10)))];
+    return [lineChart({label: days.length === 1 ? `time on ${days[0]} (UTC)` : "date (UTC)", kind: "days", events},
+                      {label: unit, holds: [0.95 * reference, 1.05 * reference]}, [...series, level]), table([
+        [unit, "text", ({name}) => name], ["", "word", ({of}) => badge(of.judgement, of.judgement)],
+        ["Reference", "number", ({of}) => figure(of.reference, 4)],
         ["Least", "number", (/** @type {Series} */ {points}) => dated(highest(points, point => -point.y))],
         ["Greatest", "number", (/** @type {Series} */ {points}) => dated(highest(points, point => point.y))],
         ["Latest", "number", ({points}) => dated(points[points.length - 1])],
@@ -52,13 +65,15 @@ function coursesChart(results, unit, courses, events) {
 /** @type {(results: Json[], trend: Json, marks: Mark[]) => Child[]} */
 function membersMap(results, trend, marks) {
     const /** @type {Json[]} */ members = trend.members, noun = members[0].device ? "device" : "node";
-    return [html("h3", {}, `Each of ${counted(members.length, noun)} against its own median, from the one that lost most`), ...heatMap({
+    const momentOf = momentNamer(results), isOneDay = momentOf(results[0]).slice(0, 10) === momentOf(results[results.length - 1]).slice(0, 10);
+    return [html("h3", {}, `Each of ${counted(members.length, noun)} against its own reference, from the one that lost most`), ...heatMap({
         rows: {title: noun, count: members.length, nameOf: row => withoutDomain(members[row].host)},
-        columns: {title: "result", count: results.length, nameOf: column => dayOf(results[column])},
-        forEach: visit => members.forEach((member, row) => forEachShare(member, (column, share) => visit(row, column, 100 * share))),
+        columns: {title: "result", count: results.length, nameOf: column => isOneDay ? momentOf(results[column]).slice(11) : momentOf(results[column]).slice(0, 10)},
+        forEach: visit => members.forEach((member, row) => forEachShare(member, (column, share) =>
+            visit(row, column, 100 * share * member.usual / member.reference))),
         unit: "%", higherIsBetter: trend.higher_is_better, marks, height: Math.max(60, Math.min(256, 20 * members.length)),
         scale: ([least, greatest]) => [100, trend.higher_is_better ? Math.max(1, Math.min(least, 80)) : Math.max(greatest, 125)],
-        describe: ({row, column, value}) => `about ${figure(members[row].usual * value / 100)} ${unitName(trend.unit)}, ${figure(value)}% of its median\n` +
+        describe: ({row, column, value}) => `about ${figure(members[row].reference * value / 100)} ${unitName(trend.unit)}, ${figure(value)}% of its reference\n` +
             `${memberName(members[row])}\n${momentName(results[column].date)}`,
     })];
 }
@@ -73,7 +88,7 @@ function trendCard(history, trend, findings) {
         ...findings.map(finding => ({name: "A finding begins", colour: "red", date: history.results[finding.result].date})),
     ].map(({date, ...key}) => ({...key, x: Date.parse(date) / DAY_MS}));
     /** @type {Course} */
-    const machine = {name: members.length > 0 ? "The median of all" : "The machine", colour: "blue", values: [...trend.values.entries()]};
+    const machine = {name: members.length > 0 ? "The median of all" : "The machine", colour: "blue", of: trend, values: [...trend.values.entries()]};
     const named = new Set(findings.flatMap(finding => finding.members).map(index => members[index]));
 
     /** @type {(wanted: string) => Child[]} */
@@ -81,7 +96,7 @@ function trendCard(history, trend, findings) {
         const matches = wanted ? members.filter(member => memberName(member).toLowerCase().includes(wanted))
             .sort((a, b) => a.host.length - b.host.length) : [...named];
         const courses = matches.slice(0, DRAWN_MEMBERS).map((member, i) => {
-            const /** @type {Course} */ course = {name: memberName(member), colour: PALETTE[i + 1], values: []};
+            const /** @type {Course} */ course = {name: memberName(member), colour: PALETTE[i + 1], of: member, values: []};
             forEachShare(member, (position, share) => course.values.push([position, member.usual * share]));
             course.values[course.values.length - 1][1] = member.latest;
             return course;
@@ -93,20 +108,24 @@ function trendCard(history, trend, findings) {
     const marks = findings.flatMap(finding => /** @type {number[]} */ (finding.members)
         .map(row => ({row, column: Math.max(0, indices.indexOf(finding.result))})));
     return card(trend.name, "wide",
-        note([trend.conditions, counted(results.length, "result"), `${trend.higher_is_better ? "higher" : "lower"} is better`].filter(Boolean).join("  ·  ")),
+        note([trend.conditions, counted(results.length, "result"), `${trend.higher_is_better ? "higher" : "lower"} is better`,
+              "the reference is the level before the first loss"].filter(Boolean).join("  ·  ")),
         ...members.length > 0 ? searchBox("Draw a host or device", chartOf) : chartOf(""),
         ...members.length > 0 && results.length > 1 ? membersMap(results, trend, marks) : []);
 }
 
-/** @type {Cards} */
-const trendCards = ({history, findings}) => history && /** @type {Json[]} */ (history.trends).map((trend, index) =>
-    trendCard(history, trend, /** @type {Json[]} */ (findings).filter(finding => finding.trend === index)));
+/** @type {Cards} In the order of their findings, which begin with the main loss. */
+function trendCards({history, findings}) {
+    const /** @type {Json[]} */ all = findings, /** @type {Json[]} */ trends = history?.trends ?? [];
+    return history && [...new Set([...all.map(finding => finding.trend), ...trends.keys()])].filter(index => trends[index])
+        .map(index => trendCard(history, trends[index], all.filter(finding => finding.trend === index)));
+}
 
 /** @type {Cards} */
 function resultsCard({history}) {
     const notable = /** @type {Json[]} */ (history?.results ?? []).filter(result => result.changed || result.failure).reverse();
     return notable.length > 0 && card("What changed or failed, newest first", "wide", ...longTable([
-        ["Date", "word", dayOf], ["File", "text", result => result.file], ["Changed", "text", result => result.changed],
+        ["Date", "word", momentNamer(history.results)], ["File", "text", result => result.file], ["Changed", "text", result => result.changed],
         ["Failed", "text", result => result.failure],
     ], notable, LISTED_RESULTS, result => [result.date, result.file, result.changed, result.failure].join(" ")));
 }

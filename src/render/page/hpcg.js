@@ -34,6 +34,7 @@ const verdictCard = ({hpcg, ranks}) => hpcg && card("", "wide",
         ["Memory filled", percent(Math.floor(1000 * (hpcg.data_fraction ?? hpcg.memory_fraction ?? NaN)) / 1000)],
     ]),
     ...failedChecks(hpcg).map(([name, check]) => html("p", {}, `Check ${name} failed: ${check.text}.`)),
+    ...partsOfLimit(hpcg).slice(1, 2).map(loss => hpcg.gap_to_limit && loss.share > 0 && html("p", {}, html("b", {}, "Main loss. "), `${loss.name} of the limit.`)),
     hpcg.transport_trials && transportNote(hpcg.transport, hpcg.transport_trials),
     !hpcg.official && note(`An official run needs ${hpcg.official_missing_text.join(", and ")}.`));
 
@@ -43,19 +44,29 @@ const LOSSES = [
     ["iterations", "Extra iterations", "purple"], ["setup", "Setup", "teal"],
 ];
 
+/** @type {(hpcg: Json) => (Key & {share: number})[]} The rating, and then the losses from the largest. */
+function partsOfLimit(hpcg) {
+    // Rounding the running sum makes the shares add up, and agree with the finding's.
+    let sum = 0;
+    const [rating, ...losses] = [{name: "Rating", colour: "blue", share: hpcg.fraction_of_limit}, ...hpcg.gap_to_limit
+        ? LOSSES.map(([key, name, colour]) => ({key, name, colour, share: hpcg.gap_to_limit[key]}))
+        : [{name: "Gap", colour: "pale", share: 1 - hpcg.fraction_of_limit}]]
+        .map(part => ({key: "", ...part, share: (-Math.round(1000 * sum) + Math.round(1000 * (sum += part.share))) / 1000}));
+    const kernels = losses.find(loss => loss.key === "kernels");
+    if (kernels && hpcg.too_small_share) {
+        const share = Math.min(Math.round(1000 * hpcg.too_small_share) / 1000, kernels.share);
+        losses.push({key: "", name: "A problem too small for the device", colour: "green", share});
+        kernels.share -= share;
+    }
+    return [rating, ...losses.filter(loss => Math.abs(loss.share) >= 0.0005).sort((a, b) => b.share - a.share)]
+        .map(part => ({...part, name: `${part.name}: ${percent(part.share)}`}));
+}
+
 /** @type {Cards} */
 function limitCard({hpcg}) {
     if (!hpcg)
         return null;
-    const losses = hpcg.gap_to_limit
-        ? LOSSES.map(([key, name, colour]) => ({name, colour, share: hpcg.gap_to_limit[key]}))
-        : [{name: "Gap", colour: "pale", share: 1 - hpcg.fraction_of_limit}];
-    // Rounding the running sum makes the shares add up, and agree with the finding's.
-    let sum = 0;
-    const parts = [{name: "Rating", colour: "blue", share: hpcg.fraction_of_limit}, ...losses]
-        .map(part => ({...part, share: (-Math.round(1000 * sum) + Math.round(1000 * (sum += part.share))) / 1000}))
-        .filter(part => Math.abs(part.share) >= 0.0005)
-        .map(part => ({...part, name: `${part.name}: ${percent(part.share)}`}));
+    const parts = partsOfLimit(hpcg);
     return card("Rating against the limit", "wide",
         note(`The measured read bandwidth allows ${figure(hpcg.limit_gflops, 4)} GFLOP/s, at the least traffic of the ` +
              "vendor rule set." + (parts.some(part => part.share < 0)
@@ -107,11 +118,11 @@ function convergenceCard({hpcg}) {
 
 /** @type {(sets: {index: number, end: number, rating: number}[]) => Point} One point for a run of sets. */
 function pointOfSets(sets) {
-    const ratings = sets.map(set => set.rating), [low, high] = extent(ratings), y = median(ratings);
+    const ratings = sets.map(set => set.rating), [low, high] = extent(ratings), y = ratings.reduce((a, b) => a + b) / ratings.length;
     const last = sets[sets.length - 1];
     const tip = sets.length === 1 ? `Set ${last.index}, ending at ${figure(last.end)} s\n${figure(y, 4)} GFLOP/s`
         : `Sets ${sets[0].index} to ${last.index}, ending at ${figure(last.end)} s\n` +
-          `median ${figure(y, 4)} GFLOP/s, from ${figure(low, 4)} to ${figure(high, 4)}`;
+          `mean ${figure(y, 4)} GFLOP/s, from ${figure(low, 4)} to ${figure(high, 4)}`;
     return y > 0 ? {x: last.end, y, low, high, tip} : {x: last.end, y: NaN, tip};
 }
 
@@ -128,7 +139,7 @@ function setsCard({hpcg}) {
         note(`${counted(sets.length, "set")} in ${figure(hpcg.seconds, 4)} s` +
              (sets.length > 1 ? `, from ${figure(low, 4)} to ${figure(high, 4)} GFLOP/s.` : ".")),
         lineChart({label: "time in the timed sets (s)"}, {label: "GFLOP/s", holds: [0.9 * rating, 1.05 * rating]}, [
-            {name: points.length < sets.length ? "Median and range of neighbouring sets" : "Set", colour: "blue", points},
+            {name: points.length < sets.length ? "Mean and range of neighbouring sets" : "Set", colour: "blue", points},
             {name: "Whole run", colour: "grey", dashed: true,
              points: [0, end].map(x => ({x, y: rating, tip: `Whole run\n${figure(rating, 4)} GFLOP/s`}))},
         ]),
@@ -140,8 +151,22 @@ function setsCard({hpcg}) {
 }
 
 /** @type {Cards} */
+function schedulesCard({hpcg}) {
+    const trials = /** @type {Json[]} */ (hpcg?.levels ?? []).flatMap((level, depth) => !level.schedule ? []
+        : /** @type {Json[]} */ (level.schedule_trials?.length > 0 ? level.schedule_trials : [{name: level.schedule}])
+            .map(trial => ({...trial, depth, order: level.order, isChosen: trial.name === level.schedule})));
+    return trials.length > 0 && card("Smoother schedules", "wide",
+        note("Each way to launch a level's smoother that was tried, with its time in one V-cycle on the slowest rank."),
+        sparseTable([
+            ["Level", "word", trial => String(trial.depth)], ["ms", "word", trial => figure(1e3 * trial.seconds, 4)],
+            ["", "word", trial => trial.dropped ? badge("dropped", "fault") : trial.isChosen && badge("chosen", "good")],
+            ["Schedule", "text", trial => trial.name], ["Row order", "text", trial => trial.order],
+        ], trials));
+}
+
+/** @type {Cards} */
 const checksCard = ({hpcg}) => hpcg && card("Checks", "wide", table([
     ["", "word", ([name]) => inWords(name)],
-    ["", "word", ([, {outcome}]) => badge(outcome, outcome === "passed" ? "good" : outcome === "failed" ? "bad" : "")],
+    ["", "word", ([, {outcome}]) => badge(outcome, outcome)],
     ["", "text", ([, check]) => check.text],
 ], Object.entries(hpcg.checks)));

@@ -19,7 +19,7 @@ const LINK_FIGURES = [
     {key: "send_usec", title: "Latency", unit: "µs", method: "A send of 8 bytes, timed on the sender",
      section: "latency", of: link => link.time_usec_median},
     {key: "rate_GBps", title: "Bandwidth", unit: "GiB/s", method: "A large send, timed on the sender",
-     section: "p2p", of: link => link.bytes / link.time_usec_median * 1e6 / GIB, higherIsBetter: true},
+     section: "p2p", of: link => link.rate_GBps.median, higherIsBetter: true},
     {key: "one_way_usec", title: "Half a round trip", unit: "µs", method: "8 bytes there and back, which has no direction",
      section: "latency", of: link => link.one_way_usec, hasNoDirection: true},
 ];
@@ -30,23 +30,12 @@ const withBuffers = (rows, buffers) => (rows ?? []).filter(row => buffersOf(row)
 /** @type {(shown: LinkFigure, value: number) => number} */
 const linkCost = (shown, value) => shown.higherIsBetter ? 1 / value : value;
 
-/** Release 1.0.0 rounds a class's figures to steps of this factor. */
-const CLASS_RESOLUTION = 1.045;
-
-/** @type {(result: Json, row: Json, shown: LinkFigure) => number[]} Best, typical and worst, as the maps show them. */
-function classFigures(result, row, shown) {
-    const stored = withBuffers(result[shown.section], buffersOf(row))
-        .filter(link => link.same_node === (row.class === "within a node")).map(shown.of);
-    return [["best", -1], ["typical", 0], ["worst", 1]].map(([which, end]) => {
-        const rounded = row[which][shown.key];
-        const near = stored.filter(value => Math.max(value / rounded, rounded / value) < Math.sqrt(CLASS_RESOLUTION));
-        return highest(near, value => Number(end) * linkCost(shown, value) || -Math.abs(value - rounded)) ?? rounded;
-    });
-}
+/** @type {(row: Json, shown: LinkFigure) => number[]} */
+const classFigures = (row, shown) => [row.best, row.typical, row.worst].map(figures => figures[shown.key]);
 
 /** @type {Cards} */
 const linkClassesCard = result => result.link_classes?.length > 0 && card("Links", "wide",
-    note(`Each link counts with its median. Of all ordered pairs of ranks, ${figure(100 * result.link_classes[0].job_coverage)}% were measured. ` +
+    note(`Each link counts with its median in the first pass. Of all ordered pairs of ranks, ${figure(100 * result.link_classes[0].job_coverage)}% were measured. ` +
          "1 GiB/s is 1.074 GB/s."),
     .../** @type {Json[]} */ (result.link_coverage ?? []).map(row => row.cleared > 0 && note(`With ${buffersOf(row)}, ` +
         `${counted(row.cleared, "link")} looked slow while other pairs ran, but not when tested again. No finding names such a link.`)),
@@ -54,23 +43,17 @@ const linkClassesCard = result => result.link_classes?.length > 0 && card("Links
         html("h3", {}, `${counted(row.links, "link")} ${row.class}, ${buffersOf(row)}`),
         table([["", "text", ([shown]) => `${shown.title} (${shown.unit})`],
                ...["Best", "Typical", "Worst"].map((which, i) => /** @type {Column} */ ([which, "number", ([, values]) => figure(values[i])]))],
-              LINK_FIGURES.map(shown => [shown, classFigures(result, row, shown)]))))));
-
-/** @type {(finding: Json) => Json} Release 1.0.0 gives the direction and the buffers only in the text. */
-const slowLinkOf = ({link, ranks, text}) => link ?? {
-    cause: "link", from: ranks[0], to: ranks[1], buffers: /with (\S+) buffers/.exec(text)?.[1],
-    direction: /does not tell which direction/.test(text) ? "unknown" : /^The link between/.test(text) ? "both" : "forward",
-};
+              LINK_FIGURES.map(shown => [shown, classFigures(row, shown)]))))));
 
 /** @type {(result: Json, buffers: string) => Json[]} What slow_link findings name, as far as these buffers show it. */
 function slowLinks(result, buffers) {
     const flagged = withBuffers(result.latency, buffers).filter(link => link.slow);
-    const named = /** @type {Json[]} */ (result.findings ?? []).filter(finding => finding.kind === "slow_link")
-        .map(finding => ({...slowLinkOf(finding), ranks: finding.ranks}))
+    const named = /** @type {Json[]} */ (result.findings ?? []).filter(finding => finding.link)
+        .map(finding => ({...finding.link, ranks: finding.ranks}))
         .filter(link => !link.buffers || buffersOf(link) === buffers || flagged.some(({from, to}) => from === link.from && to === link.to));
     // A finding about two hosts gives the ranks of only one of their links.
     return named.flatMap(link => link.cause !== "host_pair" ? [link] : [link, ...flagged
-        .filter(each => each.from_host === link.from_host && each.to_host === link.to_host).map(({from, to}) => ({...link, from, to}))]);
+        .filter(each => each.from_host === link.from_host && each.to_host === link.to_host).map(({from, to}) => ({...link, from, to, figure: null}))]);
 }
 
 /** @type {(link: Json, indexOf: (rank: number) => number | undefined, shown: LinkFigure) => Mark[]} */
@@ -95,36 +78,41 @@ const linkName = (shown, from, to) => shown.hasNoDirection ? `between ${from}\na
  * @property {string} noun
  * @property {number} count
  * @property {(index: number) => string} nameOf
+ * @property {(rank: number) => number | undefined} indexOf
  * @property {Mark[]} marks
+ * @property {(cell: Cell) => string} linkAt
  * @property {HeatMap["forEach"]} forEach
- * @property {HeatMap["describe"]} describe
+ * @property {HeatMap["describe"]} describe Its figure.
  * @property {string} remark
  * @property {HeatMap["caption"]} [caption]
  * @property {number} [mostCells]
  * @property {number} [perIndex]
  */
 
-/** @type {(links: Json[], shown: LinkFigure, marks: Mark[]) => Set<Json>} Those whose short message may be all that makes them slow. */
-function shortLinks(links, shown, marks) {
-    const bytes = median(links.map(link => link.bytes)), rate = median(links.map(shown.of));
+/** @type {(result: Json, links: Json[], marks: Mark[]) => Set<Json>} Slower than most with shorter messages, which may be all that is wrong. */
+function shortLinks(result, links, marks) {
+    const usualBytes = highest(groups(links, link => link.bytes), ([, alike]) => alike.length)[1][0].bytes;
     const named = new Set(marks.map(({row, column}) => `${row} ${column}`));
-    return new Set(links.filter(link => link.bytes < bytes / 4 && shown.of(link) < rate &&
+    /** @type {(link: Json) => number} */
+    const typicalRate = link => withBuffers(result.link_classes, buffersOf(link))
+        .find(row => link.same_node === (row.class === "within a node"))?.typical.rate_GBps;
+    return new Set(links.filter(link => link.bytes < usualBytes && LINK_FIGURES[1].of(link) < typicalRate(link) &&
         ![[link.from, link.to], [link.from], [undefined, link.to]].some(([row, column]) => named.has(`${row} ${column}`))));
 }
 
 /** @type {(result: Json, links: Json[], shown: LinkFigure, named: Json[]) => LinkGrid} */
 function rankGrid(result, links, shown, named) {
-    const marks = named.flatMap(link => marksOf(link, rank => rank, shown)), short = shortLinks(links, shown, marks);
+    const marks = named.flatMap(link => marksOf(link, rank => rank, shown)), short = shortLinks(result, links, marks);
     const count = Math.max(result.ranks?.length ?? 0, extent(links.map(link => Math.max(link.from, link.to)))[1] + 1);
     /** @type {(cell: Cell) => string} */
     const sizeAt = ({row, column}) => byteSize(links.find(link => link.from === row && link.to === column).bytes);
     return {
-        noun: "rank", count, nameOf: String, marks,
+        noun: "rank", count, nameOf: String, indexOf: rank => rank, marks,
         forEach: visit => links.forEach(link => visit(link.from, link.to, shown.of(link), short.has(link))),
-        describe: cell => `${figure(cell.value)} ${shown.unit}\n${linkName(shown, rankOnHost(result, cell.row), rankOnHost(result, cell.column))}` +
-                          (shown.section === "p2p" ? `\nwith messages of ${sizeAt(cell)}` : ""),
+        linkAt: cell => linkName(shown, rankOnHost(result, cell.row), rankOnHost(result, cell.column)),
+        describe: cell => `${figure(cell.value)} ${shown.unit}${shown.section === "p2p" ? ` with messages of ${sizeAt(cell)}` : ""}`,
         caption: links.some(link => link.bytes !== links[0].bytes) ? sizeAt : undefined,
-        remark: (short.size > 0 ? "A grey link had far shorter messages than most, and no finding names it. " : "") +
+        remark: (short.size > 0 ? "A grey link had shorter messages than most, and no finding names it. " : "") +
             (links.length < count * (count - 1)
                 ? `${whole(links.length)} of ${whole(count * (count - 1))} links are stored${count > 256 ? ", the worst" : ""}.` : ""),
         mostCells: links.length < count * (count - 1) / 8 ? 32 : MOST_CELLS,
@@ -139,16 +127,42 @@ function nodeGrid(result, matrix, shown, named) {
     /** @type {(index: number) => string} */
     const fullName = index => perCell === 1 ? hosts[index]
         : `${hosts[index * perCell]} … ${hosts[Math.min(hosts.length, (index + 1) * perCell) - 1]}`;
+    /** @type {LinkGrid["indexOf"]} */
+    const indexOf = rank => indices.get(result.ranks[rank]?.host);
     return {
         noun: "node", count: matrix.size, perIndex: perCell, nameOf: index => withoutDomain(hosts[index * perCell]),
-        marks: named.flatMap(link => marksOf(link, rank => indices.get(result.ranks[rank]?.host), shown)),
+        indexOf, marks: named.flatMap(link => marksOf(link, indexOf, shown)),
         forEach(visit) {
             for (let row = 0; row < rows.length; row++)
                 for (let column = 0; column < rows[row].length; column++)
                     visit(row, column, values[rows[row].charCodeAt(column)]);
         },
-        describe: ({row, column, value}) => `about ${figure(value, 2)} ${shown.unit}\n${linkName(shown, fullName(row), fullName(column))}`,
+        linkAt: ({row, column}) => linkName(shown, fullName(row), fullName(column)),
+        describe: ({value}) => `about ${figure(value, 2)} ${shown.unit}`,
         remark: `Each pair of the ${counted(hosts.length, "node")} counts with its slowest link, if any was measured. The diagonal holds the links within a node.`,
+    };
+}
+
+/** @type {(grid: LinkGrid, retests: Json[], shown: LinkFigure) => LinkGrid} A finding rests on a test alone, so its cell shows that. */
+function withRetests(grid, retests, shown) {
+    const /** @type {Json[][]} */ byRow = [];
+    for (const link of retests)
+        for (const [from, to] of [[link.from, link.to], ...shown.hasNoDirection ? [[link.to, link.from]] : []])
+            (byRow[Number(grid.indexOf(from))] ??= [])[Number(grid.indexOf(to))] = link;
+    /** @type {(cell: Cell) => Json} */
+    const retestAt = ({row, column}) => byRow[row]?.[column];
+    /** @type {(link: Json) => string} */
+    const sizeOf = link => link.bytes > 0 && shown.section === "p2p" ? ` with messages of ${byteSize(link.bytes)}` : "";
+    const {caption} = grid;
+    return retests.length === 0 ? grid : {
+        ...grid,
+        forEach(visit) {
+            grid.forEach((row, column, value, isGrey) => byRow[row]?.[column] || visit(row, column, value, isGrey));
+            byRow.forEach((links, row) => links.forEach((link, column) => visit(row, column, link.value)));
+        },
+        describe: cell => retestAt(cell) ? `${figure(cell.value)} ${shown.unit}${sizeOf(retestAt(cell))}, tested alone` : grid.describe(cell),
+        caption: caption && (cell => retestAt(cell) ? "alone" : caption(cell)),
+        remark: `${grid.remark} The link of a finding is shown as it was tested again, alone.`,
     };
 }
 
@@ -160,10 +174,16 @@ function linkMapCard(result, buffers, shown) {
     const isWanted = !shown.hasNoDirection || named.some(link => link.direction === "unknown") || (matrix && !matrix.send_usec);
     if (!isWanted || (matrix ? !matrix[shown.key] : links.length === 0))
         return null;
-    const grid = matrix ? nodeGrid(result, matrix, shown, named) : rankGrid(result, links, shown, named), {noun, count, nameOf, perIndex} = grid;
-    const summary = withBuffers(result.link_classes, buffers).flatMap(row => classFigures(result, row, shown));
+    const retests = named.filter(link => link.figure === shown.key && buffersOf(link) === buffers && link.from >= 0);
+    const grid = withRetests(matrix ? nodeGrid(result, matrix, shown, named) : rankGrid(result, links, shown, named), retests, shown);
+    const {noun, count, nameOf, perIndex} = grid;
+    const summary = withBuffers(result.link_classes, buffers).flatMap(row => classFigures(row, shown).slice(0, 2));
     const sizes = shown.section === "p2p" && links.length > 0 ? [...new Set(extent(links.map(link => link.bytes)))].map(byteSize) : [];
-    const slowest = links.sort((a, b) => linkCost(shown, shown.of(b)) - linkCost(shown, shown.of(a))).slice(0, LISTED_LINKS);
+    const retestOf = new Map(retests.map(link => [`${link.from} ${link.to}`, link]));
+    const slowest = links.map(link => ({link, retest: retestOf.get(`${link.from} ${link.to}`)}))
+        .map(row => ({...row, cost: linkCost(shown, row.retest?.value ?? shown.of(row.link))})).sort((a, b) => b.cost - a.cost).slice(0, LISTED_LINKS);
+    /** @type {(value: number, bytes: number) => string} */
+    const measured = (value, bytes) => figure(value) + (shown.section === "p2p" && bytes > 0 ? ` at ${byteSize(bytes)}` : "");
     return card(shown.title, "",
         note(`${shown.method}: the median, with ${buffers}. ` +
              (sizes.length > 1 ? `Messages have ${sizes.join(" to ")}, as time allowed, and shorter ones reach lower rates. `
@@ -175,18 +195,19 @@ function linkMapCard(result, buffers, shown) {
                 visit(row, column, value);
                 visit(column, row, value);
             }),
-            unit: shown.unit, higherIsBetter: Boolean(shown.higherIsBetter), describe: grid.describe, caption: grid.caption,
-            mostCells: grid.mostCells, marks: grid.marks,
-            // The table's ends, and a factor of two at least, so that an even network looks even.
+            unit: shown.unit, higherIsBetter: Boolean(shown.higherIsBetter), describe: cell => `${grid.describe(cell)}\n${grid.linkAt(cell)}`,
+            caption: grid.caption, mostCells: grid.mostCells, marks: grid.marks,
+            // From the best link, even if it is not stored, and wide enough that a sound network looks pale.
             scale(values) {
-                const [least, greatest] = extent(matrix && summary.length > 0 ? summary : [...summary, ...values]);
-                return shown.higherIsBetter ? [greatest, Math.min(least, greatest / 2)] : [least, Math.max(greatest, 2 * least)];
+                const [least, greatest] = extent([...summary, ...values]);
+                return shown.higherIsBetter ? [greatest, Math.min(least, greatest / 4)] : [least, Math.max(greatest, 10 * least)];
             },
         }),
         slowest.length > 0 && sparseTable([
             [matrix || count > 256 ? "Slowest links stored" : "Slowest links", "text",
-             link => linkName(shown, rankOnHost(result, link.from), rankOnHost(result, link.to))],
-            ["Message", "number", link => link.bytes > 0 && byteSize(link.bytes)], [shown.unit, "number", link => figure(shown.of(link))],
+             ({link}) => linkName(shown, rankOnHost(result, link.from), rankOnHost(result, link.to))],
+            [`Tested alone (${shown.unit})`, "number", ({retest}) => retest && measured(retest.value, retest.bytes)],
+            [retests.length > 0 ? `First pass (${shown.unit})` : shown.unit, "number", ({link}) => measured(shown.of(link), link.bytes)],
         ], slowest));
 }
 
@@ -194,19 +215,17 @@ function linkMapCard(result, buffers, shown) {
 const linkMapCards = result => groups([...result.latency ?? [], ...result.node_links ?? []], buffersOf)
     .flatMap(([buffers]) => LINK_FIGURES.map(shown => linkMapCard(result, buffers, shown)));
 
-/** @type {Record<string, string>} From the worst. */
-const HOST_MOODS = {slow: "bad", slow_pair: "bad", unjudged: "doubt", passed: "good"};
+const WORST_VERDICTS_FIRST = ["slow", "slow_pair", "unjudged", "passed"];
 
 /** @type {Cards} */
 const hostLinksCard = ({host_links: hosts = []}) => groups(/** @type {Json[]} */ (hosts), buffersOf).map(([buffers, rows]) => {
-    const order = Object.keys(HOST_MOODS);
     /** @type {(row: Json) => number} */
     const rateOf = row => Math.min(row.sent?.rate_GBps ?? 0, row.received?.rate_GBps ?? 0);
-    rows.sort((a, b) => order.indexOf(a.verdict) - order.indexOf(b.verdict) || rateOf(a) - rateOf(b));
+    rows.sort((a, b) => WORST_VERDICTS_FIRST.indexOf(a.verdict) - WORST_VERDICTS_FIRST.indexOf(b.verdict) || rateOf(a) - rateOf(b));
     return card("Links by node, worst first", "wide",
-        note(`The median of each node's links to other nodes, with ${buffers}. The verdict holds them against the typical link.`),
+        note(`The median of each node's links to other nodes, with ${buffers}. The verdict compares them with the typical link.`),
         ...longTable([
-            ["Host", "text", row => row.host], ["", "word", ({verdict}) => badge(inWords(verdict), HOST_MOODS[verdict])],
+            ["Host", "text", row => row.host], ["", "word", ({verdict}) => verdict && badge(inWords(verdict), verdict)],
             ["Links", "number", row => whole(row.links)],
             ...LINK_FIGURES.flatMap(shown => (shown.hasNoDirection ? ["sent"] : ["sent", "received"]).map(way => /** @type {Column} */ ([
                 `${shown.title}${shown.hasNoDirection ? "" : `, ${way}`} (${shown.unit})`, "number", row => figure(row[way]?.[shown.key])]))),

@@ -6,9 +6,11 @@ const buffersOf = row => `${row.buffers ?? "host"} buffers`;
 /** @type {Axis} */
 const SIZE_AXIS = {label: "message size", kind: "bytes"};
 
-/** @type {(name: string, colour: string, rows: Json[], unit: string, of: (row: Json) => number) => Series} */
-const sizeSeries = (name, colour, rows, unit, of) => ({name, colour, points: rows.map(row =>
-    ({x: row.bytes, y: of(row), tip: `${name}\n${byteSize(row.bytes)}: ${figure(of(row))} ${unit}`}))});
+/** @typedef {Series & {isCutShort: boolean}} SizeSeries */
+
+/** @type {(name: string, colour: string, rows: Json[], unit: string, of: (row: Json) => number) => SizeSeries} */
+const sizeSeries = (name, colour, rows, unit, of) => ({name, colour, isCutShort: rows.some(row => row.stopped || row.skipped),
+    points: rows.filter(row => !row.skipped).map(row => ({x: row.bytes, y: of(row), tip: `${name}\n${byteSize(row.bytes)}: ${figure(of(row))} ${unit}`}))});
 
 /** @type {(points: Point[], score: (point: Point) => number, unit: string) => string} */
 function keyPoint(points, score, unit) {
@@ -22,12 +24,13 @@ const timeBySize = series => [lineChart(SIZE_AXIS, {label: "µs", kind: "log"}, 
     ["Largest message", "number", ({points}) => keyPoint(points, point => point.x, "µs")],
 ], series)];
 
-/** @type {(series: Series[], unit: string) => Child[]} */
+/** @type {(series: SizeSeries[], unit: string) => Child[]} A curve that was cut short may not have peaked. */
 const rateBySize = (series, unit) => [lineChart(SIZE_AXIS, {label: unit, holds: [0]}, series), table([
-    ["", "text", ({name}) => name], ["Peak", "number", ({points}) => keyPoint(points, point => point.y, unit)],
-    ["Half the peak from", "number", (/** @type {Series} */ {points}) => {
-        const peak = extent(points.map(point => point.y))[1];
-        return peak > 0 ? byteSize(extent(points.filter(point => point.y >= peak / 2).map(point => point.x))[0]) : "–";
+    ["", "text", ({name}) => name],
+    ["Highest measured", "number", ({points}) => keyPoint(points, point => point.y, unit)],
+    ["Half from", "number", (/** @type {SizeSeries} */ {points, isCutShort}) => {
+        const top = extent(points.map(point => point.y))[1];
+        return isCutShort ? "cut short" : top > 0 ? byteSize(extent(points.filter(point => point.y >= top / 2).map(point => point.x))[0]) : "–";
     }],
     ["Largest message", "number", ({points}) => keyPoint(points, point => point.x, unit)],
 ], series)];
@@ -35,7 +38,7 @@ const rateBySize = (series, unit) => [lineChart(SIZE_AXIS, {label: unit, holds: 
 /** @type {Cards} */
 function sizeCards({sweep = []}) {
     const pairs = groups(/** @type {Json[]} */ (sweep), row => `Ranks ${row.from} and ${row.to}, ${buffersOf(row)}`);
-    /** @type {(unit: string, of: (row: Json) => number, suffix?: string) => Series[]} */
+    /** @type {(unit: string, of: (row: Json) => number, suffix?: string) => SizeSeries[]} */
     const curves = (unit, of, suffix = "") => pairs.map(([pair, rows], i) =>
         ({...sizeSeries(pair + suffix, PALETTE[i % PALETTE.length], rows, unit, of), dashed: suffix !== ""}));
     /** @type {(key: string) => (row: Json) => number} */
@@ -44,7 +47,9 @@ function sizeCards({sweep = []}) {
         card("Latency by size", "", note("Half a round trip, median."), ...timeBySize(curves("µs", row => row.one_way_usec))),
         card("Bandwidth by size", "", note("A stream with many messages in flight, median. 1 GiB/s is 1,074 MB/s."),
              ...rateBySize([...curves("GiB/s", rate("stream_MBps")),
-                            ...curves("GiB/s", rate("bidirectional_MBps"), ", both ways")], "GiB/s")),
+                            ...curves("GiB/s", rate("bidirectional_MBps"), ", both ways")], "GiB/s"),
+             ...pairs.flatMap(([pair, rows]) => rows.filter(row => row.stopped).map(row =>
+                 note(`${pair}: the ${row.stopped} ran out at ${byteSize(row.stopped_at_bytes)}, so larger messages may be faster.`)))),
     ];
 }
 
@@ -55,9 +60,10 @@ function collectiveCards({collectives = []}) {
         const measured = rows.filter(row => !row.skipped), sized = measured.filter(row => row.name !== "barrier");
         const barrier = measured.find(row => row.name === "barrier");
         const bisection = highest(measured.filter(row => row.total_GBps > 0), row => row.total_GBps);
-        /** @type {(unit: string, key: string) => Series[]} */
-        const curves = (unit, key) => groups(sized, row => row.name).map(([name, sizes]) =>
-            sizeSeries(name, PALETTE[names.filter(each => each !== "barrier").indexOf(name) % PALETTE.length], sizes, unit, row => row[key]));
+        /** @type {(unit: string, key: string) => SizeSeries[]} */
+        const curves = (unit, key) => groups(sized, row => row.name).map(([name]) =>
+            sizeSeries(name, PALETTE[names.filter(each => each !== "barrier").indexOf(name) % PALETTE.length],
+                       rows.filter(row => row.name === name), unit, row => row[key]));
         return [
             card(`Collectives: ${way}`, "",
                 note(`The slowest rank's time, mean.${barrier ? ` A barrier takes ${figure(barrier.time_usec)} µs.` : ""}` +

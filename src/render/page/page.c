@@ -9,7 +9,7 @@ static int write_inside_script(const char *text, size_t length, void *stream)
         if (text[i] == '<')
             fputs("\\u003c", stream);
         else
-            fputc(text[i], stream);
+            putc_unlocked(text[i], (FILE *)stream);
     return 0;
 }
 

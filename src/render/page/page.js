@@ -1,10 +1,6 @@
-// The page's outline, and the cards that any result has.
+// The page's outline, and the cards that any result has. The page only draws: every verdict and reference is in the result.
 
-/** @type {Record<string, string>} Kinds that are not listed mean a fault of the machine. */
-const FINDING_MOODS = {
-    gap_to_limit: "", extra_iterations: "", setup_cost: "", slab_depths: "", imbalance: "doubt", shared_device: "doubt",
-    shared_cores: "doubt", idle_devices: "doubt", untested_links: "doubt", noisy_machine: "doubt",
-};
+const SEVERITIES = ["fault", "doubt", "note"];
 const LISTED_FINDINGS = 64;
 
 /** @type {(result: Json) => string} */
@@ -28,40 +24,25 @@ function heading(result) {
     return html("header", {}, html("h1", {}, title), html("p", {}, facts.filter(Boolean).join("  ·  ")));
 }
 
-/** @type {(finding: Json) => number} How many times worse. Release 1.0.0 has its figures only in the text. */
-function factorOf({factor, kind, text, worse}) {
-    // A history's factor is the new level over the old, whichever way is better.
-    if (factor !== undefined)
-        return worse === undefined || worse === factor > 1 ? factor : 1 / factor;
-    const longer = /(\d+)% longer|is slow by (\d+)%/.exec(text), lost = /loses ([\d.]+)%.* typical rank loses ([\d.]+)%/.exec(text);
-    if (kind === "slow_link")
-        return extent([...text.matchAll(/([\d.]+) (GiB\/s|usec) against (\d+(?:\.\d+)?)/g)]
-            .map(([, own, unit, typical]) => unit === "usec" ? own / typical : typical / own))[1];
-    if (kind === "noisy_rank" && lost)
-        return Number(lost[1]) / Number(lost[2]);
-    return SLOW_KINDS.includes(kind) && longer ? 1 + Number(longer[1] ?? longer[2]) / 100 : NaN;
-}
+/** @type {(finding: Json) => Child} How many times worse. */
+const factorCell = ({factor}) => Number.isFinite(factor) && html("b", {}, `${figure(factor)}×`);
 
-/** @type {(heading: string, findingOf: (row: Json) => Json) => Column} */
-const factorColumn = (heading, findingOf) => [heading, "number", row => {
-    const factor = findingOf(row) && factorOf(findingOf(row));
-    return Number.isFinite(factor) && html("b", {}, `${figure(factor)}×`);
-}];
-
-/** @type {(finding: Json) => string} A history's finding may be a gain, or be over. */
-const moodOf = ({kind, worse, lasts}) => worse === false ? "good" : lasts === false ? "doubt" : FINDING_MOODS[kind] ?? "bad";
+/** @type {(finding: Json) => Child} A history's factor is the new level over the old. */
+const changeCell = ({factor}) => Number.isFinite(factor) && html("b", {}, `${factor > 1 ? "+" : "−"}${percent(Math.abs(factor - 1))}`);
 
 /** @type {Cards} Faults first. In a check, those that the list of nodes has not told. */
-function findingsCard({findings, nodes = []}) {
+function findingsCard({findings, history, nodes = []}) {
     const told = new Set(/** @type {Json[]} */ (nodes).flatMap(node => node.causes).map(cause => cause.text));
     const others = /** @type {Json[]} */ (findings ?? []).filter(finding => !told.has(finding.text))
-        .sort((a, b) => Number(moodOf(b) === "bad") - Number(moodOf(a) === "bad"));
+        .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
     if (others.length === 0)
         return findings && told.size === 0 && card("Findings", "wide", note("Nothing stands out."));
-    return card(told.size > 0 ? "Other findings" : "Findings", "wide findings", ...longTable([
-        ["", "word", finding => badge(inWords(finding.kind), moodOf(finding))], factorColumn("", finding => finding),
-        ["", "text", finding => finding.text],
-    ], others, LISTED_FINDINGS, finding => `${inWords(finding.kind)} ${finding.text} ${finding.hosts ?? ""}`));
+    const accused = nodes.length > 0 ? [] : faultsOf({findings}).flatMap(finding => finding.hosts ?? []);
+    return card(told.size > 0 ? "Other findings" : "Findings", "wide findings", hostsToCopy("Hosts that a fault names", accused),
+        ...longTable([
+            ["", "word", finding => badge(inWords(finding.kind), finding.severity)], ["", "number", history ? changeCell : factorCell],
+            ["", "text", ({hosts}) => history && html("b", {}, someOf(hosts) || "All nodes")], ["", "text", finding => finding.text],
+        ], others, LISTED_FINDINGS, finding => `${inWords(finding.kind)} ${finding.text} ${finding.hosts ?? ""}`));
 }
 
 /** @type {Cards} */
@@ -86,7 +67,7 @@ const OUTLINE = [
     heading, studyVerdictCard, scalingCards, studySizeCards, studyLossCard, studyTableCard,
     verdictCard, soloVerdictCard, checkVerdictCard, historyVerdictCard, nodesCard, findingsCard, trendCards, limitCard,
     timeCards, convergenceCard, setsCard, ranksCard, devicesCard, telemetryCard, linkClassesCard, linkMapCards, hostLinksCard,
-    sizeCards, collectiveCards, timingCards, noiseCards, checksCard, resultsCard, provenanceCard,
+    sizeCards, collectiveCards, timingCards, noiseCards, schedulesCard, checksCard, resultsCard, provenanceCard,
 ];
 
 function drawPage() {

@@ -1,11 +1,15 @@
 // The ranks side by side: in one HPCG run, or each rated by itself.
 
 const LISTED_RANKS = 16, WORST_RANKS = 8;
-const SLOW_KINDS = ["slow_rank", "imbalance", "throttling"];
 
-/** @type {(result: Json, kinds: string[]) => Set<number>} The ranks that findings of these kinds name. */
-const ranksNamed = (result, kinds) => new Set(/** @type {Json[]} */ (result.findings ?? [])
-    .filter(finding => kinds.includes(finding.kind)).flatMap(finding => finding.ranks));
+/** @type {(result: Json) => Json[]} */
+const faultsOf = result => /** @type {Json[]} */ (result.findings ?? []).filter(finding => finding.severity === "fault");
+
+/** @type {(findings: Json[]) => Set<number>} */
+const ranksOf = findings => new Set(findings.flatMap(finding => finding.ranks));
+
+/** @type {(result: Json) => Set<number>} Those that a finding names for a figure of their own. */
+const laggingRanks = result => ranksOf(/** @type {Json[]} */ (result.findings ?? []).filter(finding => finding.factor && !finding.link));
 
 /** @type {(rank: Json) => string} */
 const deviceOf = rank => rank.pci_address ? `${rank.device} at ${rank.pci_address}` : rank.device;
@@ -13,13 +17,8 @@ const deviceOf = rank => rank.pci_address ? `${rank.device} at ${rank.pci_addres
 /** @type {(rank: Json) => string} */
 const rankTitle = rank => `Rank ${rank.rank} on ${rank.host}\n${deviceOf(rank)}`;
 
-/** @type {(ranks: Json[], of: (rank: Json) => number) => (rank: Json) => number} Against the median of its own kind. */
-function shareOfPeers(ranks, of) {
-    /** @type {(rank: Json) => string} */
-    const kindOf = rank => `${rank.backend} ${rank.device}`;
-    const medians = new Map(groups(ranks, kindOf).map(([kind, peers]) => [kind, median(peers.map(of))]));
-    return rank => (of(rank) ?? NaN) / (medians.get(kindOf(rank)) ?? NaN);
-}
+/** @type {Column} */
+const PEERS_COLUMN = ["Speed, of its peers'", "number", rank => percent(rank.share_of_reference)];
 
 /** @type {(isMixed: boolean) => Column[]} */
 const placeColumns = isMixed => [
@@ -73,20 +72,20 @@ const backendsTable = backends => table([
 function ranksCard(result) {
     if (!result.hpcg || result.hpcg.cut_short)
         return null;
-    const /** @type {Json[]} */ ranks = result.ranks, named = ranksNamed(result, SLOW_KINDS);
-    const share = shareOfPeers(ranks, rank => rank.compute_seconds), rowsDiffer = ranks.some(rank => rank.rows !== ranks[0].rows);
+    const /** @type {Json[]} */ ranks = result.ranks, named = laggingRanks(result);
+    const rowsDiffer = ranks.some(rank => rank.rows !== ranks[0].rows);
     return card("Ranks", "wide",
-        note("All ranks take equally long. A slow one computes for longer, and the others wait for it. " +
-             "Each is held against the median of the ranks with its back end and kind of device."),
+        note("All ranks take equally long. A slow one computes for longer, and the others wait for it."),
         result.hpcg.backends?.length > 1 && backendsTable(result.hpcg.backends),
         legend([{name: "Computing", colour: "blue"}, {name: "Waiting", colour: "pale"},
                 ...named.size ? [{name: "Computing, and named in the findings", colour: "red"}] : []]),
-        ...sideBySide(ranks, rank => (share(rank) || 0) + (named.has(rank.rank) ? 1e6 : 0), "seconds", rank => [
+        ...sideBySide(ranks, rank => (rank.share_of_reference ? 1 / rank.share_of_reference : rank.compute_seconds / result.hpcg.seconds) +
+                (named.has(rank.rank) ? 1e6 : 0), "seconds", rank => [
             [named.has(rank.rank) ? "red" : "blue", rank.compute_seconds, "computing"], ["pale", rank.wait_seconds, "waiting"],
         ], [
             ["Rows", "number", rank => rowsDiffer && whole(rank.rows)],
             ["Computing (s)", "number", rank => figure(rank.compute_seconds, 4)],
-            ["Of the median", "number", rank => percent(share(rank))],
+            PEERS_COLUMN,
             ["Waiting (s)", "number", rank => figure(rank.wait_seconds)],
         ], ranks));
 }
@@ -110,11 +109,11 @@ function soloVerdictCard({solo, check}) {
 function devicesCard(result) {
     if (!result.solo?.devices.length)
         return null;
-    const named = ranksNamed(result, SLOW_KINDS);
+    const named = laggingRanks(result);
     const devices = /** @type {Json[]} */ (result.solo.devices).map(device => Object.assign({}, result.ranks[device.rank], device));
-    const share = shareOfPeers(devices, device => device.rating_gflops);
+    const places = new Map(devices.map((device, place) => [device, place])); // they are stored worst first
     /** @type {(device: Json) => number} */
-    const badness = device => (device.outcome === "failed" ? 2e6 : named.has(device.rank) ? 1e6 : 0) - (share(device) || 0);
+    const badness = device => (device.outcome === "failed" ? 2 : Number(named.has(device.rank))) - Number(places.get(device)) / devices.length;
     return card("Devices, worst first", "wide", ...sideBySide(
         [...devices].sort((a, b) => a.rank - b.rank), badness, "GFLOP/s",
         device => [[named.has(device.rank) || device.outcome === "failed" ? "red" : "blue", device.rating_gflops, "rating"]], [
@@ -122,6 +121,6 @@ function devicesCard(result) {
             ["Cause", "text", device => device.failure_text ?? device.failed_check],
             ["Read (GB/s)", "number", device => figure(device.bandwidth_gbs)],
             ["GFLOP/s", "number", device => figure(device.rating_gflops, 4)],
-            ["Of the median", "number", device => percent(share(device))],
+            PEERS_COLUMN,
         ], devices));
 }
