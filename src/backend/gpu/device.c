@@ -141,26 +141,25 @@ static bool select_device(int index, const struct device_info *info, hipStream_t
     return false;
 }
 
-/* From no measured figure, or the order would differ from run to run. AMD's factor is a guess. A device that
-   promises no bandwidth gets the rows that its compute units hold at once. */
-static double stage_rows(int index, const struct device_info *info)
+/* A poll takes a trip to the second-level cache, so this is some seconds. Unlike a clock, the count stands
+   still while another process has the card. */
+enum { MOST_POLLS = 1 << 24 };
+
+/* A device that promises no bandwidth gets stages of the rows that its compute units hold at once. */
+static void prepare_for_schedules(struct device *device, int index, double gbs)
 {
     hipDeviceProp_t properties;
     GPU_CHECK(hipGetDeviceProperties(&properties, index));
-    if (info->promised_gbs > 0)
-        return (GPU_VENDOR == GPU_VENDOR_AMD ? 80 : 40) * info->promised_gbs;
-    return 2.0 * MAX_ROW_BLOCK_THREADS * properties.multiProcessorCount;
-}
-
-static void prepare_for_schedules(struct device *device)
-{
+    device->stage_rows =
+        gbs > 0 ? STAGE_ROWS_PER_GBS * gbs : 2.0 * MAX_ROW_BLOCK_THREADS * properties.multiProcessorCount;
     device->lanes[0] = device->queue.stream;
     for (int lane = 1; lane < MAX_LANES; lane++)
         GPU_CHECK(hipStreamCreateWithFlags(&device->lanes[lane], hipStreamNonBlocking));
     GPU_CHECK(hipEventCreateWithFlags(&device->lanes_meet, hipEventDisableTiming));
-    device->gave_up = gpu_allocate_zeros(device, 1, sizeof(uint32_t));
-    device->pinned_gave_up = gpu_allocate_pinned(device, 1, sizeof(uint32_t));
-    *device->pinned_gave_up = 0;
+    device->flags = (struct flags){.most_polls = MOST_POLLS,
+                                   .gave_up = gpu_allocate_zeros(device, 1, sizeof(uint32_t)),
+                                   .pinned_gave_up = gpu_allocate_pinned(device, 1, sizeof(uint32_t))};
+    *device->flags.pinned_gave_up = 0;
 }
 
 /* NCCL moves data with kernels, whose blocks must not wait behind those of the work that they overlap. */
@@ -195,8 +194,7 @@ struct device *gpu_open(const struct device_options *options, struct message *wh
     device->device_buffers = options->device_buffers;
     device->queue = (struct queue){stream, tuning.block_threads};
     device->transfer = create_urgent_stream();
-    device->stage_rows = stage_rows(options->index, &info);
-    prepare_for_schedules(device);
+    prepare_for_schedules(device, options->index, info.promised_gbs);
     device->scalars = gpu_allocate_zeros(device, SCALAR_COUNT, sizeof(double));
     device->partial_sums = gpu_allocate(device, MAX_PARTIAL_SUMS, sizeof(double));
     device->pinned_scalar = gpu_allocate_pinned(device, 1, sizeof(double));
@@ -215,8 +213,8 @@ void gpu_close(struct device *device)
     gpu_release(device, device->scalars);
     gpu_release(device, device->partial_sums);
     gpu_release_pinned(device, device->pinned_scalar);
-    gpu_release(device, device->gave_up);
-    gpu_release_pinned(device, device->pinned_gave_up);
+    gpu_release(device, device->flags.gave_up);
+    gpu_release_pinned(device, device->flags.pinned_gave_up);
     GPU_CHECK(hipEventDestroy(device->lanes_meet));
     for (int lane = 1; lane < MAX_LANES; lane++)
         GPU_CHECK(hipStreamDestroy(device->lanes[lane]));

@@ -32,7 +32,9 @@ struct allocation {
     size_t bytes;
 };
 
-enum { MAX_LANES = 4 };
+/* By the promised bandwidth, since a measured one would change the order from run to run. AMD's is a guess.
+ */
+enum { STAGE_ROWS_PER_GBS = GPU_VENDOR == GPU_VENDOR_AMD ? 80 : 40, MAX_LANES = 4 };
 
 struct device {
     struct tuning tuning;
@@ -45,7 +47,7 @@ struct device {
 
     hipStream_t lanes[MAX_LANES]; /* the first is the queue's */
     hipEvent_t lanes_meet;
-    uint32_t *gave_up, *pinned_gave_up; /* see struct flags */
+    struct flags flags; /* what all matrices' flags have in common */
 
     double *scalars;      /* SCALAR_COUNT */
     double *partial_sums; /* MAX_PARTIAL_SUMS */

@@ -5,10 +5,6 @@
    longest window, and any block has that many. */
 enum { MAX_GROUP_TICKETS = 16, LEAST_STAGE_GROUPS = 8, MAX_WINDOW = SLICE_ROWS };
 
-/* A poll takes a trip to the second-level cache, so this is some seconds. Unlike a clock, the count stands
-   still while another process has the card. */
-enum { MOST_POLLS = 1 << 24 };
-
 static void limit(int32_t *window, int32_t most)
 {
     *window = most < *window ? most : *window;
@@ -53,30 +49,25 @@ static struct windows *find_windows(const struct matrix *a, int32_t group_rows, 
     return uploaded;
 }
 
+static void plan_groups(struct matrix *a, int32_t group_rows, int32_t ticket_rows)
+{
+    int32_t groups = (a->stored.rows - 1) / group_rows + 1, longest = MAX_WINDOW;
+    limit(&longest, (a->stages.most_rows - 1) / group_rows + 1);
+    a->flags = a->device->flags;
+    a->flags.ticket_rows = ticket_rows;
+    a->flags.group_tickets = group_rows / ticket_rows;
+    a->flags.longest_window = longest;
+    a->flags.windows = find_windows(a, group_rows, groups, longest);
+    if (a->flags.windows)
+        a->flags.counters = gpu_allocate_zeros(a->device, DRAWN_WORDS + groups, sizeof(uint32_t));
+}
+
 void gpu_plan_flags(struct matrix *a)
 {
-    struct device *device = a->device;
-    int32_t block_rows = device->tuning.flag_block_threads, group_rows = block_rows * MAX_GROUP_TICKETS;
-    while (group_rows > block_rows && group_rows * LEAST_STAGE_GROUPS > a->stages.most_rows)
-        group_rows /= 2;
-    /* Where dependent rows lie close together, a block takes fewer rows, as long as the blocks fit a launch.
-     */
-    for (; !a->flags.windows && (int64_t)group_rows * (INT32_MAX / SLICE_ROWS) > a->stored.rows;
-         group_rows /= 2) {
-        int32_t groups = (a->stored.rows - 1) / group_rows + 1, longest = MAX_WINDOW,
-                ticket_rows = block_rows;
-        limit(&longest, (a->stages.most_rows - 1) / group_rows + 1);
-        limit(&ticket_rows, group_rows);
-        struct windows *windows = find_windows(a, group_rows, groups, longest);
-        if (windows)
-            a->flags =
-                (struct flags){.ticket_rows = ticket_rows,
-                               .group_tickets = group_rows / ticket_rows,
-                               .longest_window = longest,
-                               .windows = windows,
-                               .counters = gpu_allocate_zeros(device, DRAWN_WORDS + groups, sizeof(uint32_t)),
-                               .most_polls = MOST_POLLS,
-                               .gave_up = device->gave_up,
-                               .pinned_gave_up = device->pinned_gave_up};
-    }
+    int32_t block_rows = a->device->tuning.flag_block_threads, rows = block_rows * MAX_GROUP_TICKETS;
+    while (rows > block_rows && rows * LEAST_STAGE_GROUPS > a->stages.most_rows)
+        rows /= 2;
+    /* Where dependent rows lie close together, a group takes fewer, as long as the blocks fit a launch. */
+    for (; !a->flags.windows && (int64_t)rows * (INT32_MAX / SLICE_ROWS) > a->stored.rows; rows /= 2)
+        plan_groups(a, rows, rows < block_rows ? rows : block_rows);
 }

@@ -10,12 +10,12 @@ static struct ghost_nonzeros generate_ghost_nonzeros(struct device *device, cons
     if (box->nx == box->global_nx && box->ny == box->global_ny && box->nz == box->global_nz)
         return nonzeros;
     int64_t *counts = gpu_allocate_terms(device, box_rows(box));
-    launch_count_ghost_nonzeros(device->queue, box, counts);
+    launch_count_ghost_nonzeros(device->queue, *box, counts);
     int64_t *starts = gpu_prefix_sums(device, counts, box_rows(box), &nonzeros.count);
     nonzeros.rows = gpu_allocate(device, nonzeros.count, sizeof *nonzeros.rows);
     nonzeros.columns = gpu_allocate(device, nonzeros.count, sizeof *nonzeros.columns);
     nonzeros.values = gpu_allocate(device, nonzeros.count, sizeof *nonzeros.values);
-    launch_generate_ghost_nonzeros(device->queue, box, starts, nonzeros.rows, nonzeros.columns,
+    launch_generate_ghost_nonzeros(device->queue, *box, starts, nonzeros.rows, nonzeros.columns,
                                    nonzeros.values);
     gpu_release(device, starts);
     return nonzeros;
@@ -30,16 +30,16 @@ struct matrix *gpu_generate(struct device *device, const struct box *box, bool h
     a->staged.columns = gpu_allocate_staged(device, nonzeros, sizeof(int32_t));
     a->staged.values = gpu_allocate_staged(device, nonzeros, sizeof(double));
     a->stored.diagonal = gpu_allocate_staged(device, a->stored.rows, sizeof(double));
-    launch_generate_rows(device->queue, box, a->staged, a->stored.diagonal);
+    launch_generate_rows(device->queue, *box, a->staged, a->stored.diagonal);
     if (has_coarse_level) {
         a->coarse.count = stencil_coarse_rows(box);
         a->coarse_point_rows = gpu_allocate_staged(device, a->coarse.count, sizeof(int32_t));
-        launch_generate_coarse_points(device->queue, box, a->coarse_point_rows);
+        launch_generate_coarse_points(device->queue, *box, a->coarse_point_rows);
     }
     return a;
 }
 
 void gpu_generate_rhs(struct vector *b, const struct box *box)
 {
-    launch_generate_rhs(b->matrix->device->queue, box, b->matrix->row_at, b->values);
+    launch_generate_rhs(b->matrix->device->queue, *box, b->matrix->row_at, b->values);
 }

@@ -1,19 +1,9 @@
-#include "backend/gpu/graphs.h"
+#include "backend/gpu/matrix.h"
 
 static bool is_same(struct graph_key a, struct graph_key b)
 {
     return a.ordering == b.ordering && a.stages == b.stages && a.forward.update == b.forward.update &&
            a.forward.r == b.forward.r && a.forward.x == b.forward.x;
-}
-
-hipGraphExec_t gpu_find_graph(struct graph_cache *cache, struct graph_key key)
-{
-    for (struct cached_graph *entry = cache->entries; entry < cache->entries + CACHED_GRAPHS; entry++)
-        if (entry->graph && is_same(entry->key, key)) {
-            entry->last_use = ++cache->uses;
-            return entry->graph;
-        }
-    return NULL;
 }
 
 static void drop(struct device *device, struct cached_graph *entry)
@@ -25,25 +15,29 @@ static void drop(struct device *device, struct cached_graph *entry)
     *entry = (struct cached_graph){0};
 }
 
-/* In the global mode, a call from one of MPI's threads would break the capture. */
-void gpu_begin_capture(struct device *device)
+hipGraphExec_t gpu_graph_of(struct matrix *a, struct half_sweep forward,
+                            void (*launch_sweep)(const struct matrix *, struct half_sweep))
 {
-    GPU_CHECK(hipStreamBeginCapture(device->queue.stream, hipStreamCaptureModeThreadLocal));
-}
-
-hipGraphExec_t gpu_end_capture(struct device *device, struct graph_cache *cache, struct graph_key key)
-{
+    struct graph_key key = {a->schedule.ordering, a->swept_stages, forward};
+    struct cached_graph *entries = a->graphs.entries, *oldest = entries;
+    for (struct cached_graph *entry = entries; entry < entries + CACHED_GRAPHS; entry++) {
+        if (entry->graph && is_same(entry->key, key)) {
+            entry->last_use = ++a->graphs.uses;
+            return entry->graph;
+        }
+        oldest = entry->last_use < oldest->last_use ? entry : oldest;
+    }
+    drop(a->device, oldest);
+    *oldest = (struct cached_graph){.key = key, .last_use = ++a->graphs.uses};
+    hipStream_t stream = a->device->queue.stream;
     hipGraph_t graph;
-    GPU_CHECK(hipStreamEndCapture(device->queue.stream, &graph));
-    struct cached_graph *oldest = cache->entries;
-    for (int i = 1; i < CACHED_GRAPHS; i++)
-        if (cache->entries[i].last_use < oldest->last_use)
-            oldest = &cache->entries[i];
-    drop(device, oldest);
-    *oldest = (struct cached_graph){.key = key, .last_use = ++cache->uses};
+    /* In the global mode, a call from one of MPI's threads would break the capture. */
+    GPU_CHECK(hipStreamBeginCapture(stream, hipStreamCaptureModeThreadLocal));
+    launch_sweep(a, forward);
+    GPU_CHECK(hipStreamEndCapture(stream, &graph));
     GPU_CHECK(hipGraphInstantiateWithFlags(&oldest->graph, graph, 0));
     GPU_CHECK(hipGraphDestroy(graph));
-    GPU_CHECK(GPU_UPLOAD_GRAPH(oldest->graph, device->queue.stream));
+    GPU_CHECK(GPU_UPLOAD_GRAPH(oldest->graph, stream));
     return oldest->graph;
 }
 

@@ -25,10 +25,8 @@ struct graph_cache {
     int64_t uses;
 };
 
-hipGraphExec_t gpu_find_graph(struct graph_cache *cache, struct graph_key key); /* or NULL */
-
-/* What is queued between these becomes a graph, which replaces the one that was used longest ago. */
-void gpu_begin_capture(struct device *device);
-hipGraphExec_t gpu_end_capture(struct device *device, struct graph_cache *cache, struct graph_key key);
-
+/* From the matrix's cache, or else of what launch_sweep queues, in place of the graph that was used longest
+ * ago. */
+hipGraphExec_t gpu_graph_of(struct matrix *a, struct half_sweep forward,
+                            void (*launch_sweep)(const struct matrix *, struct half_sweep));
 void gpu_drop_graphs(struct device *device, struct graph_cache *cache);

@@ -60,37 +60,37 @@ static struct staged_rows with_transpose(struct device *device, struct staged_ro
 }
 
 /* Returns whether the pattern is symmetric, as the search needs it to be. */
-static bool start_search(struct device *device, const struct level_set_search *search)
+static bool start_search(struct device *device, struct level_set_search search)
 {
-    GPU_CHECK(hipMemsetAsync(search->survey, 0, sizeof *search->survey, device->queue.stream));
+    GPU_CHECK(hipMemsetAsync(search.survey, 0, sizeof *search.survey, device->queue.stream));
     unsigned long long *tally = gpu_start_tally(device);
     launch_survey_rows(device->queue, search, tally);
     return gpu_finish_tally(device, tally) == 0;
 }
 
 /* Returns how many there are, or 0 if the matrix has none. */
-static int32_t search_layers(struct device *device, const struct level_set_search *search)
+static int32_t search_layers(struct device *device, struct level_set_search search)
 {
     int32_t layers;
-    gpu_copy_out(device, &layers, &search->survey->layers, sizeof layers);
+    gpu_copy_out(device, &layers, &search.survey->layers, sizeof layers);
     if (layers < 2 || layers > MAX_LAYERS)
         return 0;
-    struct sorted starts = gpu_sort_indices(device, search->queue, 1, layers, search->pattern.rows);
+    struct sorted starts = gpu_sort_indices(device, search.queue, 1, layers, search.pattern.rows);
     launch_colour_layers(device->queue, search, layers, starts.keys);
-    gpu_copy_out(device, &layers, &search->survey->layers, sizeof layers);
+    gpu_copy_out(device, &layers, &search.survey->layers, sizeof layers);
     gpu_release(device, starts.keys);
     gpu_release(device, starts.origins);
     return layers;
 }
 
 /* Returns a bound on the depths. */
-static int32_t search_all_rows(struct device *device, const struct level_set_search *search)
+static int32_t search_all_rows(struct device *device, struct level_set_search search)
 {
-    int32_t rows = search->pattern.rows;
+    int32_t rows = search.pattern.rows;
     launch_first_level_set(device->queue, search);
     for (int32_t depth = 0;;) {
         struct level_set next;
-        gpu_copy_out(device, &next, search->survey->level_sets + depth % LEVEL_SET_RING, sizeof next);
+        gpu_copy_out(device, &next, search.survey->level_sets + depth % LEVEL_SET_RING, sizeof next);
         if (next.start == rows)
             return depth;
         if (next.count == 0)
@@ -115,13 +115,13 @@ static int32_t label_rows(const struct matrix *a, int32_t *labels, int32_t *laye
         .labels = labels,
         .colours = a->order == ROW_ORDER_TUNED,
     };
-    bool symmetric = start_search(device, &search);
+    bool symmetric = start_search(device, search);
     if (!symmetric) {
         search.pattern = with_transpose(device, a->staged);
-        start_search(device, &search);
+        start_search(device, search);
     }
-    *layers = search.colours ? search_layers(device, &search) : 0;
-    int32_t bound = *layers > 0 ? *layers * LAYER_LABELS : search_all_rows(device, &search);
+    *layers = search.colours ? search_layers(device, search) : 0;
+    int32_t bound = *layers > 0 ? *layers * LAYER_LABELS : search_all_rows(device, search);
 
     if (!symmetric)
         gpu_release(device, search.pattern.columns);

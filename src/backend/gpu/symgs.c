@@ -49,17 +49,6 @@ static void launch_sweep(const struct matrix *a, struct half_sweep half)
     launch_half(a, half, a->swept_stages - (half.update == BACKWARD), true);
 }
 
-static hipGraphExec_t graph_of(struct matrix *a, struct half_sweep forward)
-{
-    struct graph_key key = {a->schedule.ordering, a->swept_stages, forward};
-    hipGraphExec_t graph = gpu_find_graph(&a->graphs, key);
-    if (graph)
-        return graph;
-    gpu_begin_capture(a->device);
-    launch_sweep(a, forward);
-    return gpu_end_capture(a->device, &a->graphs, key);
-}
-
 static struct half_sweep forward_half(const struct matrix *a, enum row_update update, const struct vector *r,
                                       struct vector *x)
 {
@@ -69,7 +58,7 @@ static struct half_sweep forward_half(const struct matrix *a, enum row_update up
 static void run_sweep(struct matrix *a, struct half_sweep forward)
 {
     if (a->schedule.graph)
-        GPU_CHECK(hipGraphLaunch(graph_of(a, forward), a->device->queue.stream));
+        GPU_CHECK(hipGraphLaunch(gpu_graph_of(a, forward, launch_sweep), a->device->queue.stream));
     else
         launch_sweep(a, forward);
 }
@@ -107,7 +96,8 @@ void gpu_prepare_sweeps(struct matrix *a, const struct vector *r, struct vector 
 {
     if (!a->schedule.graph)
         return;
-    graph_of(a, forward_half(a, a->rules == RULES_STRICT ? RELAX : FORWARD_FROM_ZERO, r, x));
+    gpu_graph_of(a, forward_half(a, a->rules == RULES_STRICT ? RELAX : FORWARD_FROM_ZERO, r, x),
+                 launch_sweep);
     if (a->rules == RULES_VENDOR && a->levels_below > 0)
-        graph_of(a, forward_half(a, general_update(a), r, x));
+        gpu_graph_of(a, forward_half(a, general_update(a), r, x), launch_sweep);
 }

@@ -15,7 +15,7 @@ void gpu_wait(struct device *device)
 {
     GPU_CHECK(hipStreamSynchronize(device->queue.stream));
     activity_set_transfers_queued(false);
-    if (*device->pinned_gave_up)
+    if (*device->flags.pinned_gave_up)
         fault("a block of a sweep gave up waiting for an earlier one. The card or its driver may be faulty. "
               "ROCHPCG_GPU_SCHEDULE=launches runs without such waits");
 }

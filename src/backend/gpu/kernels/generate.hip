@@ -18,69 +18,44 @@ static __global__ void generate_rows(box box, staged_rows staged, double *diagon
     }
 }
 
-static __global__ void count_ghost_nonzeros(box box, int64_t *counts)
+void launch_generate_rows(queue queue, box box, staged_rows staged, double *diagonal)
 {
-    int32_t row = thread_number();
-    if (row < box_rows(&box))
-        counts[row] = stencil_ghost_nonzeros(&box, box_point(&box, row));
-}
-
-static __global__ void generate_ghost_nonzeros(box box, const int64_t *starts, int32_t *rows,
-                                               int64_t *columns, double *values)
-{
-    int32_t row = thread_number();
-    if (row >= box_rows(&box) || starts[row] == starts[row + 1])
-        return;
-    int64_t nonzero = starts[row];
-    point centre = box_point(&box, row);
-    for (int k = 0; k < STENCIL_NEIGHBOURS; k++) {
-        point neighbour = stencil_neighbour(centre, k);
-        if (box_holds(&box, neighbour) || !box_grid_holds(&box, neighbour))
-            continue;
-        rows[nonzero] = row;
-        columns[nonzero] = box_global_row(&box, neighbour);
-        values[nonzero] = STENCIL_OFF_DIAGONAL;
-        nonzero++;
-    }
-}
-
-static __global__ void generate_coarse_points(box box, int32_t *rows)
-{
-    int32_t coarse_row = thread_number();
-    if (coarse_row < stencil_coarse_rows(&box))
-        rows[coarse_row] = stencil_coarse_point(&box, coarse_row);
-}
-
-static __global__ void generate_rhs(box box, const int32_t *row_at, double *b)
-{
-    int32_t position = thread_number();
-    if (position < box_rows(&box))
-        b[position] = stencil_rhs(&box, box_point(&box, row_at[position]));
-}
-
-void launch_generate_rows(queue queue, const box *box, staged_rows staged, double *diagonal)
-{
-    LAUNCH(generate_rows, queue, striding_threads(staged_row_start(&staged, staged.rows)), *box, staged,
+    LAUNCH(generate_rows, queue, striding_threads(staged_row_start(&staged, staged.rows)), box, staged,
            diagonal);
 }
 
-void launch_count_ghost_nonzeros(queue queue, const box *box, int64_t *counts)
+void launch_count_ghost_nonzeros(queue queue, box box, int64_t *counts)
 {
-    LAUNCH(count_ghost_nonzeros, queue, box_rows(box), *box, counts);
+    launch_each(queue, box_rows(&box), [=] __device__(int32_t row) {
+        counts[row] = stencil_ghost_nonzeros(&box, box_point(&box, row));
+    });
 }
 
-void launch_generate_ghost_nonzeros(queue queue, const box *box, const int64_t *starts, int32_t *rows,
+void launch_generate_ghost_nonzeros(queue queue, box box, const int64_t *starts, int32_t *rows,
                                     int64_t *columns, double *values)
 {
-    LAUNCH(generate_ghost_nonzeros, queue, box_rows(box), *box, starts, rows, columns, values);
+    launch_each(queue, box_rows(&box), [=] __device__(int32_t row) {
+        int64_t nonzero = starts[row], end = starts[row + 1];
+        for (int k = 0; nonzero < end; k++) {
+            point neighbour = stencil_neighbour(box_point(&box, row), k);
+            if (box_holds(&box, neighbour) || !box_grid_holds(&box, neighbour))
+                continue;
+            rows[nonzero] = row;
+            columns[nonzero] = box_global_row(&box, neighbour);
+            values[nonzero] = STENCIL_OFF_DIAGONAL;
+            nonzero++;
+        }
+    });
 }
 
-void launch_generate_coarse_points(queue queue, const box *box, int32_t *rows)
+void launch_generate_coarse_points(queue queue, box box, int32_t *rows)
 {
-    LAUNCH(generate_coarse_points, queue, stencil_coarse_rows(box), *box, rows);
+    launch_each(queue, stencil_coarse_rows(&box),
+                [=] __device__(int32_t i) { rows[i] = stencil_coarse_point(&box, i); });
 }
 
-void launch_generate_rhs(queue queue, const box *box, const int32_t *row_at, double *b)
+void launch_generate_rhs(queue queue, box box, const int32_t *row_at, double *b)
 {
-    LAUNCH(generate_rhs, queue, box_rows(box), *box, row_at, b);
+    launch_each(queue, box_rows(&box),
+                [=] __device__(int32_t i) { b[i] = stencil_rhs(&box, box_point(&box, row_at[i])); });
 }

@@ -63,6 +63,20 @@ __device__ inline int32_t thread_count()
     return static_cast<int32_t>(gridDim.x * blockDim.x);
 }
 
+template <typename Step>
+static __global__ void each_index(int32_t count, Step step)
+{
+    if (thread_number() < count)
+        step(thread_number());
+}
+
+// For the setup's simple steps: a thread calls `step` for each index below `count`.
+template <typename Step>
+void launch_each(queue queue, int32_t count, Step step)
+{
+    LAUNCH(each_index<Step>, queue, count, count, step);
+}
+
 __device__ inline void add_to_tally(unsigned long long *tally, unsigned long long amount)
 {
     atomicAdd(&tally[threadIdx.x % TALLY_WORDS], amount);

@@ -136,13 +136,12 @@ void launch_read(struct queue queue, int pattern, int64_t count, double *data);
 
 /* generate.hip: HPCG's problem. */
 
-void launch_generate_rows(struct queue queue, const struct box *box, struct staged_rows staged,
-                          double *diagonal);
-void launch_count_ghost_nonzeros(struct queue queue, const struct box *box, int64_t *counts);
-void launch_generate_ghost_nonzeros(struct queue queue, const struct box *box, const int64_t *starts,
-                                    int32_t *rows, int64_t *columns, double *values);
-void launch_generate_coarse_points(struct queue queue, const struct box *box, int32_t *rows);
-void launch_generate_rhs(struct queue queue, const struct box *box, const int32_t *row_at, double *b);
+void launch_generate_rows(struct queue queue, struct box box, struct staged_rows staged, double *diagonal);
+void launch_count_ghost_nonzeros(struct queue queue, struct box box, int64_t *counts);
+void launch_generate_ghost_nonzeros(struct queue queue, struct box box, const int64_t *starts, int32_t *rows,
+                                    int64_t *columns, double *values);
+void launch_generate_coarse_points(struct queue queue, struct box box, int32_t *rows);
+void launch_generate_rhs(struct queue queue, struct box box, const int32_t *row_at, double *b);
 
 /* ordering.hip: layers, colours and depths from the pattern. */
 
@@ -173,16 +172,15 @@ enum { LAYER_LABELS = 16 };
 
 /* Counts and queues, in any order, the rows whose nearest earlier neighbour is over half the bandwidth away:
    each starts a layer. The tally is a hash, which is zero if the pattern is symmetric. */
-void launch_survey_rows(struct queue queue, const struct level_set_search *search, unsigned long long *tally);
+void launch_survey_rows(struct queue queue, struct level_set_search search, unsigned long long *tally);
 /* Labels each row with LAYER_LABELS * its layer + its first-fit colour in the layer. Sets survey->layers to 0
    if a layer needs more colours, or if a nonzero joins layers that are not adjacent. */
-void launch_colour_layers(struct queue queue, const struct level_set_search *search, int32_t layers,
+void launch_colour_layers(struct queue queue, struct level_set_search search, int32_t layers,
                           const int64_t *starts);
 /* Fills `waiting` and level set 0. */
-void launch_first_level_set(struct queue queue, const struct level_set_search *search);
+void launch_first_level_set(struct queue queue, struct level_set_search search);
 /* Labels the rows of one level set and queues the next. Any number of threads will do. */
-void launch_level_set(struct queue queue, const struct level_set_search *search, int32_t depth,
-                      int64_t threads);
+void launch_level_set(struct queue queue, struct level_set_search search, int32_t depth, int64_t threads);
 /* `counts` and `longest` start at zero. */
 void launch_count_columns(struct queue queue, struct staged_rows staged, int32_t *counts, int32_t *longest);
 /* both = the nonzeros of A, then those of its transpose. `both` starts empty; uses up the counts. */

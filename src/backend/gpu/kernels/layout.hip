@@ -34,17 +34,6 @@ LAYOUT_KERNEL void count_sides(conversion job, int32_t *lower_counts, int32_t *u
     upper_counts[own] = upper;
 }
 
-LAYOUT_KERNEL void slice_sizes(int32_t rows, const int32_t *counts, int64_t *sizes)
-{
-    int32_t slice = thread_number();
-    if (slice >= slice_count(rows))
-        return;
-    int32_t longest = 0;
-    for (int32_t i = slice * SLICE_ROWS; i < (slice + 1) * SLICE_ROWS && i < rows; i++)
-        longest = counts[i] > longest ? counts[i] : longest;
-    sizes[slice] = int64_t{longest} * SLICE_ROWS;
-}
-
 // Fills one position's places in a sliced array, a pair at a time.
 template <typename T>
 struct RowWriter {
@@ -161,7 +150,12 @@ void launch_count_sides(queue queue, const conversion *conversion, int32_t *lowe
 
 void launch_slice_sizes(queue queue, int32_t rows, const int32_t *counts, int64_t *sizes)
 {
-    LAUNCH(slice_sizes, queue, slice_count(rows), rows, counts, sizes);
+    launch_each(queue, slice_count(rows), [=] __device__(int32_t slice) {
+        int32_t longest = 0;
+        for (int32_t i = slice * SLICE_ROWS; i < (slice + 1) * SLICE_ROWS && i < rows; i++)
+            longest = counts[i] > longest ? counts[i] : longest;
+        sizes[slice] = int64_t{longest} * SLICE_ROWS;
+    });
 }
 
 void launch_convert_values(queue queue, const conversion *conversion)

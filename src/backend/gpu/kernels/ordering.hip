@@ -41,18 +41,11 @@ static __global__ void survey_rows(level_set_search search, unsigned long long *
             gap = column < row && row - column < gap ? row - column : gap;
             bandwidth = row - column > bandwidth ? row - column : bandwidth;
         });
-        search.waiting[row] = gap;
+        search.waiting[row] = gap; // until the layers are listed
     }
     add_to_tally(tally, hash);
     if (bandwidth > search.survey->bandwidth) // few threads raise it, so few need the atomic
         atomicMax(&search.survey->bandwidth, bandwidth);
-}
-
-static __global__ void list_layers(level_set_search search)
-{
-    int32_t row = thread_number();
-    if (row < search.pattern.rows && search.waiting[row] > search.survey->bandwidth / 2)
-        search.queue[atomicAdd(&search.survey->layers, 1)] = row;
 }
 
 // The rows that a search covers, and the queue for those of them that become free.
@@ -139,13 +132,6 @@ static __global__ __launch_bounds__(BLOCK_THREADS, 3) void colour_layers(level_s
         search.survey->layers = 0;
 }
 
-static __global__ void first_level_set(level_set_search search)
-{
-    span all = {0, search.pattern.rows};
-    if (thread_number() < all.end)
-        start_row(search, {all, search.queue, &search.survey->level_sets[0].count}, thread_number(), all);
-}
-
 static __global__ __launch_bounds__(LEVEL_SET_BLOCK_THREADS) void label_level_set(level_set_search search,
                                                                                   int32_t depth)
 {
@@ -161,55 +147,51 @@ static __global__ __launch_bounds__(LEVEL_SET_BLOCK_THREADS) void label_level_se
         label_row(search, all, search.queue[i], search.colours ? 0 : depth);
 }
 
-static __global__ void count_columns(staged_rows staged, int32_t *counts, int32_t *longest)
-{
-    if (thread_number() < staged.rows)
-        for_each_neighbour(staged, thread_number(),
-                           [&](int32_t column) { atomicMax(longest, atomicAdd(&counts[column], 1) + 1); });
-}
-
-static __global__ void add_transpose(staged_rows staged, int32_t *counts, staged_rows both)
-{
-    int32_t row = thread_number(), k = 0;
-    if (row < staged.rows)
-        for_each_neighbour(staged, row, [&](int32_t column) {
-            int32_t place = atomicAdd(&counts[column], -1) - 1;
-            both.columns[staged_row_start(&both, row) + k++] = column;
-            both.columns[staged_row_start(&both, column) + staged.width + place] = row;
-        });
-}
-
-void launch_survey_rows(queue queue, const level_set_search *search, unsigned long long *tally)
+void launch_survey_rows(queue queue, level_set_search search, unsigned long long *tally)
 {
     // Few enough threads that their additions to the tally take no time.
-    LAUNCH(survey_rows, queue, striding_threads(blocks_for(search->pattern.rows, 2)), *search, tally);
-    LAUNCH(list_layers, queue, search->pattern.rows, *search);
+    LAUNCH(survey_rows, queue, striding_threads(blocks_for(search.pattern.rows, 2)), search, tally);
+    launch_each(queue, search.pattern.rows, [=] __device__(int32_t row) {
+        if (search.waiting[row] > search.survey->bandwidth / 2)
+            search.queue[atomicAdd(&search.survey->layers, 1)] = row;
+    });
 }
 
-void launch_colour_layers(queue queue, const level_set_search *search, int32_t layers, const int64_t *starts)
+void launch_colour_layers(queue queue, level_set_search search, int32_t layers, const int64_t *starts)
 {
     // A layer's level sets are far smaller than the layer.
-    int threads = search->pattern.rows / layers > 1 << 14 ? BLOCK_THREADS : LEVEL_SET_BLOCK_THREADS;
-    LAUNCH_BLOCKS(colour_layers, queue, layers, threads, *search, starts);
+    int threads = search.pattern.rows / layers > 1 << 14 ? BLOCK_THREADS : LEVEL_SET_BLOCK_THREADS;
+    LAUNCH_BLOCKS(colour_layers, queue, layers, threads, search, starts);
 }
 
-void launch_first_level_set(queue queue, const level_set_search *search)
+void launch_first_level_set(queue queue, level_set_search search)
 {
-    LAUNCH(first_level_set, queue, search->pattern.rows, *search);
+    Part all = {{0, search.pattern.rows}, search.queue, &search.survey->level_sets[0].count};
+    launch_each(queue, all.rows.end, [=] __device__(int32_t row) { start_row(search, all, row, all.rows); });
 }
 
-void launch_level_set(queue queue, const level_set_search *search, int32_t depth, int64_t threads)
+void launch_level_set(queue queue, level_set_search search, int32_t depth, int64_t threads)
 {
     LAUNCH_BLOCKS(label_level_set, queue, blocks_for(threads, LEVEL_SET_BLOCK_THREADS),
-                  LEVEL_SET_BLOCK_THREADS, *search, depth);
+                  LEVEL_SET_BLOCK_THREADS, search, depth);
 }
 
 void launch_count_columns(queue queue, staged_rows staged, int32_t *counts, int32_t *longest)
 {
-    LAUNCH(count_columns, queue, staged.rows, staged, counts, longest);
+    launch_each(queue, staged.rows, [=] __device__(int32_t row) {
+        for_each_neighbour(staged, row,
+                           [&](int32_t column) { atomicMax(longest, atomicAdd(&counts[column], 1) + 1); });
+    });
 }
 
 void launch_add_transpose(queue queue, staged_rows staged, int32_t *counts, staged_rows both)
 {
-    LAUNCH(add_transpose, queue, staged.rows, staged, counts, both);
+    launch_each(queue, staged.rows, [=] __device__(int32_t row) {
+        int32_t *next = both.columns + staged_row_start(&both, row);
+        for_each_neighbour(staged, row, [&](int32_t column) {
+            int32_t place = atomicAdd(&counts[column], -1) - 1;
+            *next++ = column;
+            both.columns[staged_row_start(&both, column) + staged.width + place] = row;
+        });
+    });
 }
