@@ -159,6 +159,9 @@ struct backend {
     double (*predict_peak_bytes)(const struct geometry *geometry);
     /* The least that the optimized levels hold, without the solver's vectors. Needs no device. */
     double (*predict_matrix_bytes)(const struct geometry *geometry, enum rules rules);
+    /* Optional. The period of the finest level's row order on a device that promises this bandwidth, or 0. A
+       longer one needs fewer iterations. Needs no device. */
+    int32_t (*predict_period)(const struct geometry *geometry, double promised_gbs);
     struct memory_use (*memory_use)(struct device *device);
     /* Optional. Takes one block, out of which the levels and vectors made from now on are cut. Once they are
        destroyed, 0 bytes gives it back. */

@@ -156,6 +156,49 @@ bool sizing_fill(const struct backend *backend, double fraction, struct capacity
     return false;
 }
 
+/* How far a side and the peak may stray from those of the near-cubic size, and what that has to gain. */
+#define SIDE_SLACK 0.15
+#define PEAK_SLACK 0.03
+#define LEAST_PERIOD_GAIN 0.1
+
+/* The very longest periods barely keep a device busy, so a size is judged as if for one that is a little
+ * faster. */
+#define BANDWIDTH_MARGIN 1.12
+
+/* Makes the box just deep enough to hold as much as `least` does. */
+static void deepen(struct plan *plan, const struct plan *least)
+{
+    int *sides = plan->geometry.local;
+    sides[2] = SIDE_STEP * (int)ceil(rows_of(&least->geometry) / sides[0] / sides[1] / SIDE_STEP);
+    while (sizing_mean_data_bytes(plan) < sizing_mean_data_bytes(least) ||
+           sizing_peak_range(plan->backend, &plan->geometry).least_bytes <
+               sizing_peak_range(plan->backend, &least->geometry).least_bytes)
+        sides[2] += SIDE_STEP;
+}
+
+void sizing_lengthen_period(struct plan *plan, double promised_gbs, double available_bytes)
+{
+    const struct backend *backend = plan->backend;
+    if (!backend->predict_period || promised_gbs == 0)
+        return;
+    struct plan cube = *plan, other = *plan;
+    double most_bytes =
+        fmin(available_bytes, (1 + PEAK_SLACK) * sizing_peak_range(backend, &cube.geometry).most_bytes);
+    double period_to_beat = (1 + LEAST_PERIOD_GAIN) * backend->predict_period(&cube.geometry, promised_gbs);
+    int side = cube.geometry.local[0], slack = (int)(SIDE_SLACK * side / SIDE_STEP) * SIDE_STEP;
+    int *sides = other.geometry.local;
+    for (sides[0] = side - slack; sides[0] <= side + slack; sides[0] += SIDE_STEP)
+        for (sides[1] = sides[0]; sides[1] <= side + slack; sides[1] += SIDE_STEP) {
+            deepen(&other, &cube);
+            double period = backend->predict_period(&other.geometry, BANDWIDTH_MARGIN * promised_gbs);
+            if (period > period_to_beat &&
+                sizing_peak_range(backend, &other.geometry).most_bytes <= most_bytes) {
+                plan->geometry = other.geometry;
+                period_to_beat = period;
+            }
+        }
+}
+
 static double bytes_per_second(const struct backend *backend, int threads)
 {
     if (backend->vendor == GPU_VENDOR_EMULATED)

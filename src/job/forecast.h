@@ -16,6 +16,10 @@ void sizing_grow(struct geometry *geometry);
 bool sizing_fill(const struct backend *backend, double fraction, struct capacity memory,
                  struct geometry *geometry, struct message *why);
 
+/* From a near-cubic size to one of about as many rows, and no fewer bytes, if its row order has a clearly
+   longer period on devices that promise this bandwidth. */
+void sizing_lengthen_period(struct plan *plan, double promised_gbs, double available_bytes);
+
 /* The data of the CG loop, which the report shows and by which a run is official. A run holds no less. The
    first is for the geometry's rank, and the second the mean over its process grid. */
 double sizing_data_bytes(const struct plan *plan);

@@ -133,6 +133,9 @@ static bool choose_size(double fraction, struct planned_run *planned, struct mes
         return false;
     if (fraction >= OFFICIAL_MEMORY_FRACTION && !planned->plan.solo)
         raise_to_official_size(planned, least.available_bytes);
+    if (!planned->plan.solo)
+        sizing_lengthen_period(&planned->plan, comm_min(planned->resources.info.promised_gbs),
+                               least.available_bytes);
     return true;
 }
 

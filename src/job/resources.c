@@ -394,6 +394,7 @@ bool resources_describe(const struct device_request *request, int ranks_per_node
     resources->memory = resources->host_memory = share_of_host(node, ranks_per_node);
     const struct device_info *gpu = &resources->choice.gpus[0];
     resources->shares_host_memory = gpu->shares_host_memory;
+    resources->info.promised_gbs = device_bytes > 0 ? 0 : gpu->promised_gbs;
     if (gpu->shares_host_memory)
         resources->memory =
             share_of_one_pool(gpu, (struct neighbours){1, 1, false}, resources->host_memory, ranks_per_node);

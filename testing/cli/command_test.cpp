@@ -303,6 +303,22 @@ TEST(DescribedJob, IsOfficialOnTheCardWhoseLabelWasGiven)
     EXPECT_LACKS(out, "the true");
 }
 
+TEST(DescribedJob, MemPicksALongPeriodForTheCardAtHand)
+{
+    auto size = [](const std::string &khz, const char *options) {
+        const Folder folder;
+        succeed("ROCHPCG_EMULATOR_MEMORY=85000000000 ROCHPCG_EMULATOR_MEMORY_KHZ=" + khz + " " + emulated +
+                    "--dry-run --backend=gpu --mem=70% --json=plan.json" + options,
+                folder);
+        return Json::load(folder.only("plan.json"))["plan"]["local"].numbers();
+    };
+    // At 3352 GB/s the cube has three runs, and a box with narrower layers makes better use of them.
+    const std::vector<double> cube = size("0", ""), longer = size("3273750", "");
+    EXPECT_GT(longer[2], 1.1 * cube[2]);
+    EXPECT_EQ(size("3273750", " --ranks=1"), longer);
+    EXPECT_EQ(size("3273750", " --solo"), cube);
+}
+
 class TwoRanks : public testing::Test
 {
 protected:

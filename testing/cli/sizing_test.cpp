@@ -47,6 +47,36 @@ TEST(Sizing, AShareIsFilledOnEveryRankAndByAtMostAFewPointsMore)
     }
 }
 
+TEST(Sizing, AGpuGetsASizeWithALongPeriodThatFillsTheSameShare)
+{
+    const backend *gpu = gpu_backend();
+    const double h100_gbs = 3352, bytes = 85e9;
+    int changed = 0;
+    for (int percent = 10; percent <= 95; percent++) {
+        plan cube = model_plan(gpu, RULES_VENDOR, {0, {4, 4, 4}, {}, 0, 0, 0, nullptr});
+        message why;
+        ASSERT_TRUE(sizing_fill(gpu, percent / 100.0, {bytes, bytes}, &cube.geometry, &why)) << why.text;
+        const double cube_bytes = sizing_peak_range(gpu, &cube.geometry).most_bytes;
+        plan chosen = cube, unknown_card = cube, full_card = cube;
+        sizing_lengthen_period(&chosen, h100_gbs, bytes);
+        sizing_lengthen_period(&unknown_card, 0, bytes);
+        sizing_lengthen_period(&full_card, h100_gbs, cube_bytes);
+        EXPECT_TRUE(std::equal(cube.geometry.local, cube.geometry.local + 3, unknown_card.geometry.local));
+        EXPECT_LE(sizing_peak_range(gpu, &full_card.geometry).most_bytes, cube_bytes);
+
+        const peak_range peaks = sizing_peak_range(gpu, &chosen.geometry);
+        EXPECT_GE(peaks.least_bytes, percent / 100.0 * bytes) << percent;
+        EXPECT_LE(peaks.most_bytes, 1.03 * cube_bytes) << percent;
+        EXPECT_GE(sizing_mean_data_bytes(&chosen), sizing_mean_data_bytes(&cube)) << percent;
+        const int *sides = chosen.geometry.local, period = gpu->predict_period(&chosen.geometry, h100_gbs);
+        EXPECT_GE(period, gpu->predict_period(&cube.geometry, h100_gbs)) << percent;
+        // A stage of 40 rows for each GB/s is what the card wants.
+        EXPECT_GE(period, 0.85 * sides[0] * sides[1] * sides[2] / (4 * 40 * h100_gbs)) << percent;
+        changed += period != gpu->predict_period(&cube.geometry, h100_gbs);
+    }
+    EXPECT_GT(changed, 10);
+}
+
 TEST(Sizing, RefusalsNameTheLargestSizeThatFits)
 {
     message why;

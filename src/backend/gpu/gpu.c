@@ -56,6 +56,12 @@ static void spmv_dot_rest(struct matrix *a, const struct vector *x, struct vecto
                (struct reduction){device->partial_sums, device->scalars + result});
 }
 
+static int32_t predict_period(const struct geometry *geometry, double promised_gbs)
+{
+    const int *sides = geometry->local;
+    return gpu_period(STAGE_ROWS_PER_GBS * promised_gbs, (double)sides[0] * sides[1] * sides[2], sides[2]);
+}
+
 static const struct shortcuts SHORTCUTS = {
     .symgs_from_zero = gpu_symgs_from_zero,
     .coarse_residual_local = coarse_residual_local,
@@ -85,6 +91,7 @@ static const struct backend BACKEND = {
     .wait = gpu_wait,
     .predict_peak_bytes = gpu_predict_peak_bytes,
     .predict_matrix_bytes = gpu_predict_matrix_bytes,
+    .predict_period = predict_period,
     .memory_use = gpu_memory_use,
     .reserve = gpu_reserve,
     .time_reads = gpu_time_reads,
