@@ -68,37 +68,44 @@ static __device__ inline bool start_row(const level_set_search &search, Part par
     return far == 0;
 }
 
-// Gives the row the first label from `least` on that its earlier neighbours lack, and frees the later ones.
-// Both come from one reading of the row, since its scattered loads are what a search costs.
+// Bit c is set if an earlier neighbour has label base + c. With `frees`, the later ones stop waiting for the
+// row. Both come from one reading of the row, since its scattered loads are what a search costs.
+static __device__ inline uint64_t visit_row(const level_set_search &search, Part part, int32_t row,
+                                            int32_t base, bool frees)
+{
+    uint64_t taken = 0;
+    for (int32_t first = 0; first < search.pattern.width; first += STAGED_BATCH) {
+        int32_t columns[STAGED_BATCH], labels[STAGED_BATCH], waited_for[STAGED_BATCH];
+        load_staged(search.pattern, search.pattern.columns, row, first, columns);
+#pragma unroll
+        for (int k = 0; k < STAGED_BATCH; k++) {
+            bool is_earlier = search.colours && columns[k] >= part.rows.first && columns[k] < row;
+            bool is_freed = frees && columns[k] > row && columns[k] < part.rows.end;
+            labels[k] = is_earlier ? search.labels[columns[k]] : NO_INDEX;
+            waited_for[k] = is_freed ? atomicAdd(&search.waiting[columns[k]], -1) : 0;
+        }
+#pragma unroll
+        for (int k = 0; k < STAGED_BATCH; k++) {
+            if (labels[k] >= base && labels[k] < base + COLOUR_WINDOW)
+                taken |= uint64_t{1} << (labels[k] - base);
+            if (waited_for[k] == 1)
+                part.queue[atomicAdd(part.queued, 1)] = columns[k];
+        }
+    }
+    return taken;
+}
+
+// Gives the row the first label from `least` on that its earlier neighbours lack.
 static __device__ inline int32_t label_row(const level_set_search &search, Part part, int32_t row,
                                            int32_t least)
 {
-    for (int32_t label = least;; label += COLOUR_WINDOW) {
-        uint64_t taken = 0;
-        for (int32_t first = 0; first < search.pattern.width; first += STAGED_BATCH) {
-            int32_t columns[STAGED_BATCH], labels[STAGED_BATCH], waited_for[STAGED_BATCH];
-            load_staged(search.pattern, search.pattern.columns, row, first, columns);
-#pragma unroll
-            for (int k = 0; k < STAGED_BATCH; k++) {
-                bool is_earlier = search.colours && columns[k] >= part.rows.first && columns[k] < row;
-                bool is_freed = label == least && columns[k] > row && columns[k] < part.rows.end;
-                labels[k] = is_earlier ? search.labels[columns[k]] : NO_INDEX;
-                waited_for[k] = is_freed ? atomicAdd(&search.waiting[columns[k]], -1) : 0;
-            }
-#pragma unroll
-            for (int k = 0; k < STAGED_BATCH; k++) {
-                if (labels[k] >= label && labels[k] < label + COLOUR_WINDOW)
-                    taken |= uint64_t{1} << (labels[k] - label);
-                if (waited_for[k] == 1)
-                    part.queue[atomicAdd(part.queued, 1)] = columns[k];
-            }
-        }
-        if (taken == UINT64_MAX)
-            continue;
-        for (; taken & 1; taken >>= 1)
-            label++;
-        return search.labels[row] = label;
-    }
+    int32_t label = least;
+    uint64_t taken;
+    while ((taken = visit_row(search, part, row, label, label == least)) == UINT64_MAX)
+        label += COLOUR_WINDOW;
+    for (; taken & 1; taken >>= 1)
+        label++;
+    return search.labels[row] = label;
 }
 
 // A block searches a layer, so a barrier parts its level sets where the whole matrix needs a launch.
