@@ -18,7 +18,7 @@ accusing=0
 for number in $(seq "$checks"); do
     # A node may fail or be untested for other reasons, which gives exit code 1.
     "$cluster" "$hosts" "launch 1 $(printf '%q ' "$program" check --backend=cpu --nx=16 --time=6 --json="$number.json" "${@:4}")" \
-        >log || (($? == 1))
+        >log 2>&1 || (($? == 1)) || { cat log >&2 && exit 2; }
     jq -r --arg number "$number" '"check \($number): links \([.host_links[] | .reason // .verdict] | join(" "))",
         (.findings[] | select(.kind == "slow_link") | .text)' "$number.json"
     jq -e 'all(.findings[]; .kind != "slow_link")' "$number.json" >/dev/null || ((++accusing))
