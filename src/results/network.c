@@ -52,9 +52,11 @@ const struct statistics no_times = {0, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
     {AT(same_node), "same_node", CONDITION},                                                                 \
     {AT(slow), "slow", "", IF_NONZERO}
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is the name of a member
 #define PACKED(figure)                                                                                       \
     {AT(figure.first), #figure ".first"}, {AT(figure.ratio), #figure ".ratio"},                              \
     {AT(figure.rows), #figure ".rows"}
+// NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 
 #define ROW struct link_row

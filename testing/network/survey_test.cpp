@@ -498,7 +498,9 @@ TEST(LinkFindings, HoldEachHostToTheLimitsUnlessOtherWorkExplainsTheMiss)
 
     Survey busy = survey_of(fault_of({{anyone, anyone, {1, 0, 0, 100}}}), {15, 3});
     EXPECT_EQ(busy.verdicts(), "????");
-    EXPECT_EQ(busy.result()["host_links"].items().at(0)["reason"].text(), "other_work");
+    const Json spoilt = busy.result();
+    EXPECT_EQ(spoilt["host_links"].items().at(0)["reason"].text(), "other_work");
+    EXPECT_EQ(findings_of(spoilt, "untested_links").at(0)["severity"].text(), "fault");
     EXPECT_EQ(occurrences(busy.host_texts[0], "other work kept the ranks"), 1);
 }
 

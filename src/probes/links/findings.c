@@ -250,6 +250,7 @@ static void name_unjudged_hosts(struct finding *finding, struct record *record, 
         [UNJUDGED_OTHER_WORK] = "other work kept the ranks at their ends waiting for a processor",
         [UNJUDGED_NO_DEVICE] = "it has no sound GPU to hold the buffers"};
     int count = survey->unjudged_hosts;
+    finding->severity = SEVERITY_FAULT; /* such a host must not pass for sound in a comparison */
     message_append(&finding->text, " %d host%s could not be judged:", count, plural(count));
     for (struct host_links_row *host = survey->hosts; host < survey->hosts + survey->layout->hosts; host++) {
         if (host->verdict != LINKS_UNJUDGED)

@@ -95,6 +95,7 @@ static struct interruptions spin(int64_t nanoseconds)
 /* What the worst thread sees. One alone would be moved to a core that other work leaves free. */
 static struct interruptions spin_on_threads(int threads, int64_t nanoseconds)
 {
+    (void)threads; /* without OpenMP */
     struct interruptions worst = {.lost_fraction = -1};
 #pragma omp parallel num_threads(threads)
     {
