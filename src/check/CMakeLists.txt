@@ -1,1 +1,1 @@
-target_sources(rochpcg_core PRIVATE check.c exports.c plan.c report.c survey.c verdicts.c)
+target_sources(rochpcg_core PRIVATE check.c files.c plan.c plan_output.c)

@@ -1,9 +1,9 @@
-/* The health check: its plan, its steps, and what rank 0 prints and writes of it. */
+/* The health check: a list of probes, its plan, and its run. */
 #pragma once
 
-#include "check/survey.h"
-#include "check/verdicts.h"
-#include "probes/links/forecast.h"
+#include "job/survey_setup.h"
+#include "judge/nodes.h"
+#include "render/check.h"
 #include "render/result_files.h"
 
 struct check_request {
@@ -12,10 +12,21 @@ struct check_request {
     struct warnings warnings;
     double seconds, stall_limit_seconds;
     struct check_limits limits;
-    const char *baseline_path, *folder, *json_path, *bad_hosts_path, *prometheus_path; /* or NULL */
+    const char *folder, *json_path, *bad_hosts_path, *prometheus_path; /* or NULL */
     int argc;
     char *const *argv;
 };
+
+struct inspection;
+
+struct check_probe {
+    const char *title, *why_left_out;
+    double weight;       /* its share of the time, if all apply */
+    double retest_share; /* of that, for each retest of a cause that rests on its timing */
+    void (*run)(struct inspection *check, double seconds, bool is_retest);
+};
+
+extern const struct check_probe check_probes[STEP_COUNT];
 
 struct check_plan {
     const struct check_request *request;
@@ -23,7 +34,9 @@ struct check_plan {
     struct geometry job_geometry; /* of this rank in its node's job */
     const char *size_source;
     int hosts;
-    int bus_gpus;                    /* on this rank's PCI bus */
+    struct gpu_expectation gpus;
+    unsigned tests;                  /* of enum node_test: those that apply. On rank 0 */
+    bool some_lack_peers;            /* likewise */
     double step_seconds[STEP_COUNT]; /* 0 if it does not apply */
     struct link_forecast links;      /* if they do */
     struct past *baseline;           /* on rank 0, or NULL */
@@ -34,28 +47,19 @@ struct check_plan {
 bool check_plan_make(const struct check_request *request, struct survey *survey, struct check_plan *plan,
                      struct message *why);
 
-/* What rank 0 knows. It changes only under the results' lock. */
-struct check_result {
-    const struct check_plan *plan;
-    struct record record;
-    struct solo_device *alone, *together;
-    int *bus_gpus;                   /* of each rank */
-    double step_seconds[STEP_COUNT]; /* 0 until a step has ended */
-    double seconds;
-    const char *cut_short; /* why the check did not finish, or NULL */
-};
+/* plan_output.c */
+void check_plan_announce(const struct check_plan *plan); /* collective */
+struct check_report check_report_of_plan(const struct check_plan *plan);
+json_t *check_plan_json(const struct check_plan *plan, const struct provenance *provenance);
+
+/* files.c. Finds out by a trial whether the files can be written, and refuses names that clash. */
+bool check_files_prepare(const struct check_request *request, struct result_files *files, time_t started,
+                         struct message *why);
+
+/* Each file is tried whatever became of the others, and the first failure is the one told. The first writes
+   what a scheduler reads, and so comes first where there may be little time. */
+bool check_files_write_lists(const struct check_request *request, const struct check_report *report,
+                             struct message *why);
 
 /* check.c. Takes the steps, and returns the exit code. Collective. */
 int check_run(const struct check_plan *plan, struct survey *survey);
-
-/* report.c */
-const char *step_title(enum step step);
-void check_plan_announce(const struct check_plan *plan); /* collective */
-json_t *check_plan_json(const struct check_plan *plan, const struct provenance *provenance);
-json_t *check_json(const struct check_result *result, const struct nodes *nodes);
-void check_print(FILE *out, const struct check_result *result, const struct nodes *nodes);
-
-/* exports.c. Each creates or replaces its file. */
-bool bad_hosts_write(const struct nodes *nodes, const char *path, struct message *why);
-bool gauges_write(const struct check_result *result, const struct nodes *nodes, const char *path,
-                  struct message *why);

@@ -19,6 +19,9 @@ static const struct option_spec time_options[] = {
 
 static const struct option_spec limit_options[] = {
     {"--min-gflops", OPTION_REAL, "X", "Least rating of a device", .max = 1e12},
+    {"--min-node-gflops", OPTION_REAL, "X", "Least rating of a node as one job", .max = 1e12},
+    {"--min-memory-gbs", OPTION_REAL, "X", "Least read bandwidth of a device", .max = 1e12},
+    {"--gpus", OPTION_INTEGER, "N", "GPUs that every node must have", .min = 1, .max = 1024},
     {"--baseline", OPTION_TEXT, "PATH",
      .help = "An earlier result, or a folder of them: each node's own past"},
     {0},
@@ -62,8 +65,9 @@ static struct check_options check_options_read(const struct command_line *line)
                                        ? launch.stall_limit_seconds
                                        : fmin(fmax(seconds, LEAST_STALL_SECONDS), MOST_STALL_SECONDS),
             .limits = {option(line, "--min-gflops").number, option(line, "--min-link-gbs").number,
-                       option(line, "--max-latency-usec").number, option(line, "--baseline").text},
-            .baseline_path = option(line, "--baseline").text,
+                       option(line, "--max-latency-usec").number, option(line, "--baseline").text,
+                       (int)option(line, "--gpus").number, option(line, "--min-node-gflops").number,
+                       option(line, "--min-memory-gbs").number},
             .folder = launch.folder,
             .json_path = launch.json_path,
             .bad_hosts_path = option(line, "--bad-hosts").text,
@@ -75,6 +79,11 @@ static struct check_options check_options_read(const struct command_line *line)
         message_set(warning(&options.request.warnings), "--transport has no effect: a check uses MPI");
     options.request.device.transport = TRANSPORT_REQUEST_AUTO;
     options.has_conflict = !plan_options_read_size(line, &options.request.plan, &options.conflict);
+    bool uses_gpus =
+        gpu_backend() && (launch.device.backend == BACKEND_AUTO || launch.device.backend == BACKEND_GPU);
+    if (option_given(line, "--gpus") && !uses_gpus)
+        options.has_conflict = !refuse(&options.conflict, "--gpus needs the GPU back end, which %s",
+                                       gpu_backend() ? "--backend leaves out" : "this build lacks");
     if (line->operand_count > 0)
         options.has_conflict = !refuse(&options.conflict, "check takes only options, not '%.80s'. See --help",
                                        line->operands[0]);
@@ -105,7 +114,7 @@ static int run(const void *context)
     struct message why = options->conflict;
     if (!comm_agree(!options->has_conflict, &why))
         return comm_fail(EXIT_CODE_BAD_INPUT, &why);
-    struct survey survey = survey_begin(options->request.stall_limit_seconds);
+    struct survey survey = {0};
     struct check_plan plan;
     int exit_code;
     if (!check_plan_make(&options->request, &survey, &plan, &why))

@@ -1,8 +1,8 @@
 /* The HPCG command: a dry run, a solo run, or the benchmark and then the link survey. */
 #include "base/fault.h"
-#include "check/survey.h"
 #include "cli/commands.h"
 #include "cli/run_options.h"
+#include "job/survey_setup.h"
 #include "probes/hpcg/benchmark.h"
 #include "probes/hpcg/diagnosis.h"
 #include "render/hpcg/report.h"
@@ -76,6 +76,7 @@ static int run_solo(const struct run_options *options, const struct planned_run 
 {
     struct provenance provenance =
         resources_provenance(&planned->resources, options->launch.argc, options->launch.argv);
+    survey_take_resources(survey, &planned->resources);
     provenance.kernels = survey->kernels.text;
     struct solo_survey known = {.plan = &planned->plan};
     struct message why;
@@ -95,7 +96,7 @@ static int run_solo(const struct run_options *options, const struct planned_run 
     struct progress_text progress = {.console = stdout, .runtime_seconds = planned->plan.runtime_seconds};
     struct survey_step step = {.plan = planned->plan,
                                .shown = {is_first ? progress_text_notify : NULL, &progress}};
-    struct solo_device own = survey_rate(survey, &planned->resources, &step, known.devices);
+    struct solo_device own = survey_rate(survey, &step, known.devices);
     results_lock();
     bool written = !is_first || report_solo(&known, NULL, &why);
     supervisor_clear_save();
@@ -271,7 +272,7 @@ static int run(const void *context)
     struct message why = options->conflict;
     if (!comm_agree(!options->has_conflict, &why))
         return comm_fail(EXIT_CODE_BAD_INPUT, &why);
-    struct survey survey = survey_begin(options->launch.stall_limit_seconds);
+    struct survey survey = {0};
     struct device_request request = options->launch.device;
     if (options->plan.problem.solo && options->plan.described.ranks == 0)
         survey_look_for_gpu(&survey, &request, NULL);

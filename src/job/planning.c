@@ -294,13 +294,13 @@ static bool plan_on_resources(const struct plan_options *options, const struct d
                                   .runtime_seconds = request->runtime_seconds,
                                   .solo = options->problem.solo};
     choose_method(options, planned);
-    if (planned->plan.solo && !options->dry_run)
+    if (planned->plan.solo && !options->dry_run && !options->leaves_fit_to_caller)
         excuse_ranks_short_of_memory(request->memory_fraction, planned);
     if (!comm_agree(check_missing_gpu(options->dry_run, planned, why), why) ||
         !choose_size(request->memory_fraction, planned, why))
         return false;
     order_ranks(planned);
-    if (!check_fits(planned, why) ||
+    if (!(options->leaves_fit_to_caller || check_fits(planned, why)) ||
         !transport_plan(device->transport, &planned->resources, planned->job.ranks > 1 && !planned->plan.solo,
                         &planned->transport, why))
         return false;

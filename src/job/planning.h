@@ -9,6 +9,7 @@
 struct plan_options {
     struct problem_options problem;
     bool has_rules, has_tolerance, verify_on_host, prints_report, dry_run;
+    bool leaves_fit_to_caller; /* who finds out for itself whether the size fits the memory */
     enum rules rules;
     double tolerance;
     struct job described; /* a dry run's job for another machine; 0 ranks for the one that was launched */

@@ -12,6 +12,8 @@ target_sources(rochpcg_core PRIVATE
     judge.c
     device_reports.c
     devices.c
+    nodes.c
     peers.c
     past.c
-    recency.c)
+    recency.c
+    untested.c)

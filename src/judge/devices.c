@@ -347,10 +347,10 @@ struct findings devices_judge_reports(const struct table *devices)
     return conclude(&trial, cases);
 }
 
-bool device_describe_failure(const struct solo_device *device, struct message *text)
+bool device_describe_failure(const struct solo_device *device, const char *when, struct message *text)
 {
     if (solo_is_broken(device))
-        message_set(text, "fails: %s", device->trouble);
+        message_set(text, "fails%s: %s", when, device->trouble);
     else if (*device->failed_check)
         message_set(text, "gives a wrong result: it fails the check %s", device->failed_check);
     else if (device->stray_sets > 0)

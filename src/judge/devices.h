@@ -14,7 +14,7 @@ struct findings devices_judge(const struct table *devices, bool judges_slowing);
 struct findings devices_judge_reports(const struct table *devices);
 
 /* Completes "Rank 3" or "The job of n1". False if it is not broken, and its results are right. */
-bool device_describe_failure(const struct solo_device *device, struct message *text);
+bool device_describe_failure(const struct solo_device *device, const char *when, struct message *text);
 
 /* For a run or --solo: spells out the worst few cases of each kind, and counts the rest. Frees `cases`. */
 void findings_add_device_cases(struct findings *findings, struct findings *cases);

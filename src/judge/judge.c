@@ -15,6 +15,9 @@ const struct policy policies[POLICY_COUNT] = {
                                 .false_alarms = 0.003},
     /* Sound cards at one power cap differ by several percent. */
     [POLICY_CLOCK] = {"clock", "MHz", MORE_IS_BETTER, 1 / 0.85, .false_alarms = 0.003},
+    /* Less noise is a finding, but no reason to drain a node. */
+    [POLICY_FAILING_NOISE] = {"noise", "% of the time", LESS_IS_BETTER, 2, .margin = 5},
+    [POLICY_FAILING_SHARED_NOISE] = {"noise", "% of the time", LESS_IS_BETTER, 2, .margin = 50},
     [POLICY_NODE_SPEED] = {"node_speed", "iterations/s", MORE_IS_BETTER, 1.15, .false_alarms = 0.01},
     [POLICY_NODE_SPEED_AMONG_FEW] = {"node_speed", "iterations/s", MORE_IS_BETTER, 1.35,
                                      .false_alarms = 0.01},

@@ -23,6 +23,8 @@ enum policy_name {
     POLICY_SLOWING, /* against its own first sets */
     POLICY_FAILING_SLOWING,
     POLICY_CLOCK,
+    POLICY_FAILING_NOISE, /* against none */
+    POLICY_FAILING_SHARED_NOISE,
     POLICY_NODE_SPEED,
     POLICY_NODE_SPEED_AMONG_FEW,
     POLICY_SHARED_NODE_SPEED,

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { MAX_GPUS = 64 }; /* that one rank can see */
-enum { HOST_NAME_BYTES = 72 };
+enum { MAX_GPUS = 64 };         /* that one rank can see */
+enum { HOST_NAME_BYTES = 256 }; /* more than any name in the DNS takes */
 
 /* A GPU as its back end sees it. */
 struct device_info {

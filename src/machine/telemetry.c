@@ -342,6 +342,11 @@ void telemetry_open(const char *root, struct rank_info *rank)
         *rank = sampler.rank;
 }
 
+bool telemetry_is_open(void)
+{
+    return !thread.is_running && sampler.source;
+}
+
 void telemetry_start(double interval_seconds, double patience_seconds)
 {
     thread.patience_seconds = patience_seconds;

@@ -76,6 +76,7 @@ struct telemetry {
 /* Finds the source for the rank's GPU, or else for the packages that the rank may run on, and fills in
    `device_uuid`. `root` holds sys/, and is "" outside tests. */
 void telemetry_open(const char *root, struct rank_info *rank);
+bool telemetry_is_open(void); /* it has found one */
 
 /* Between these two, a thread takes a sample at this interval, and one at either end. The start does not
    wait. The stop waits until its patience ends, and then gives the source up for good. Without a start it

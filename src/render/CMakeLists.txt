@@ -1,6 +1,8 @@
 target_sources(rochpcg_core PRIVATE
     comparison.c
+    check.c
     csv.c
+    prometheus.c
     history.c
     network.c
     network_plan.c

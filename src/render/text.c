@@ -78,7 +78,8 @@ static void print_line(FILE *out, const struct schema *schema, const int *widths
     fputc('\n', out);
 }
 
-void table_print_rows(FILE *out, const struct table *table, const int *indices, int count)
+/* For memory_free. */
+static int *widths_of(const struct table *table, const int *indices, int count)
 {
     const struct schema *schema = table->schema;
     int *widths = memory_allocate(schema->column_count, sizeof *widths);
@@ -91,6 +92,25 @@ void table_print_rows(FILE *out, const struct table *table, const int *indices, 
                                                       (double)strlen(text_at(column, NULL).text)));
         }
     }
+    return widths;
+}
+
+void table_print_with_notes(FILE *out, const struct table *table, void (*notes)(FILE *out, const void *row))
+{
+    int *widths = widths_of(table, NULL, table->count);
+    for (int place = -1; place < table->count; place++) {
+        fputc(' ', out);
+        print_line(out, table->schema, widths, place < 0 ? NULL : table_row(table, place));
+        if (place >= 0)
+            notes(out, table_row(table, place));
+    }
+    memory_free(widths);
+}
+
+void table_print_rows(FILE *out, const struct table *table, const int *indices, int count)
+{
+    const struct schema *schema = table->schema;
+    int *widths = widths_of(table, indices, count);
     if (count > 0)
         print_line(out, schema, widths, NULL);
     for (int place = 0; place < count; place++)

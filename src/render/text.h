@@ -13,5 +13,8 @@ void table_print(FILE *out, const struct table *table);
 /* The same of the rows with these indices, in that order. */
 void table_print_rows(FILE *out, const struct table *table, const int *indices, int count);
 
+/* The same of all rows, set in by one more blank, and each followed by what `notes` prints of it. */
+void table_print_with_notes(FILE *out, const struct table *table, void (*notes)(FILE *out, const void *row));
+
 /* Prints nothing for an empty list. */
 void findings_print(FILE *stream, const struct findings *findings);

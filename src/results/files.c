@@ -52,7 +52,16 @@ static FILE *open_draft(struct output_file *file)
         return NULL;
     }
     abrupt_exit_removes(file->draft);
-    return fopen(file->draft, "wx");
+    FILE *stream = fopen(file->draft, "wx");
+    /* Another user, such as an exporter of gauges, may rely on the owner and mode of the file that it
+     * replaces. */
+    struct stat old;
+    if (stream && stat(file->path, &old) == 0) {
+        if (fchown(fileno(stream), old.st_uid, old.st_gid) != 0)
+            errno = 0; /* only root may give a file away */
+        fchmod(fileno(stream), old.st_mode & ACCESSPERMS);
+    }
+    return stream;
 }
 
 bool output_file_begin(struct output_file *file, const char *path, struct message *why)

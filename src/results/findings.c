@@ -18,6 +18,7 @@ enum severity severity_of_kind(const char *kind)
         {"slab_depths", SEVERITY_NOTE},        {"imbalance", SEVERITY_DOUBT},
         {"shared_cores", SEVERITY_DOUBT},      {"idle_devices", SEVERITY_DOUBT},
         {"untested_links", SEVERITY_DOUBT},    {"shared_device", SEVERITY_DOUBT},
+        {"no_baseline", SEVERITY_DOUBT},
     };
     for (size_t i = 0; i < sizeof milder / sizeof *milder; i++)
         if (strcmp(milder[i].kind, kind) == 0)
@@ -76,12 +77,24 @@ void finding_add_host(struct finding *finding, const char *host)
     snprintf(finding->hosts[finding->host_count++], sizeof *finding->hosts, "%s", host);
 }
 
+/* With a NULL kind, all. */
+void findings_remove(struct findings *findings, const char *kind)
+{
+    int kept = 0;
+    for (struct finding *one = findings->items; one < findings->items + findings->count; one++) {
+        if (kind && strcmp(one->kind, kind) != 0) {
+            memmove(&findings->items[kept++], one, sizeof *one);
+        } else {
+            memory_free(one->hosts);
+            json_decref(one->details);
+        }
+    }
+    findings->count = kept;
+}
+
 void findings_free(struct findings *findings)
 {
-    for (int i = 0; i < findings->count; i++) {
-        memory_free(findings->items[i].hosts);
-        json_decref(findings->items[i].details);
-    }
+    findings_remove(findings, NULL);
     memory_free(findings->items);
     *findings = (struct findings){0};
 }

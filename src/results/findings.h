@@ -70,4 +70,5 @@ void findings_add_first(struct findings *findings, const struct findings *cases,
                         int spelled_out);
 
 void finding_add_host(struct finding *finding, const char *host);
+void findings_remove(struct findings *findings, const char *kind);
 void findings_free(struct findings *findings);

@@ -12,6 +12,7 @@ struct rank_result {
     int position[3];                       /* in the process grid */
     double surface_share;                  /* its box's surface over its volume */
     double compute_slowing, slowing_error; /* see set_slowing */
+    double first_set_seconds;              /* the usual compute time of its first sets */
     double relative_error;                 /* of its sets' mean compute time; NaN for one set */
     double quickest_factor;    /* by which that mean exceeds the mean of its quickest eighth of the run */
     double share_of_reference; /* once judged: its speed over that of its peers; 0 without any */

@@ -4,8 +4,15 @@ foreach(function backend_choose benchmark_run glob link_meter_measure noise_stea
     target_link_options(rochpcg-ailing PRIVATE LINKER:--wrap=${function})
 endforeach()
 
-add_suite(check_test SOURCES check_test.cpp)
+add_suite(check_test SOURCES check_test.cpp epilog_test.cpp verdicts_test.cpp)
+target_compile_definitions(check_test PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 add_dependencies(check_test rochpcg-ailing telemetry_stand_ins)
+
+add_suite(real_hosts_test SOURCES real_hosts_test.cpp)
+target_link_libraries(real_hosts_test PRIVATE test_cluster)
+target_compile_definitions(real_hosts_test PRIVATE HEALTHY_CHECKS="${PROJECT_SOURCE_DIR}/benchmarks/healthy-checks.sh")
+add_dependencies(real_hosts_test rochpcg-emulated telemetry_stand_ins)
+set_tests_properties(real_hosts_test PROPERTIES RUN_SERIAL ON)
 
 if(HPCG_MPI)
     # Without the sanitizers, since it is preloaded.

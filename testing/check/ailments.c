@@ -1,7 +1,7 @@
 /* Linked into the program (--wrap). It makes the figures that a busy machine would sway the same on every
    run. With PCI_DEVICES=PATTERN, those folders stand for the PCI bus. AILMENT plants one on a rank's device:
 
-   - slow: it rates 60 GFLOP/s, where the others rate 100.
+   - slow: it rates 60 GFLOP/s, where the others rate 100. With _once behind, only in its first run.
    - wrong: its prolongation does nothing.
    - fails, crashes, aborts_elsewhere, hangs, hangs_deaf, stops, is_killed: so it does in its second timed
    set. With _in_job behind, it does so in its node's job.
@@ -9,8 +9,7 @@
    - terminates: it goes on with its sets, and gets SIGTERM once it has heard of a set of rank 1. */
 #include "backend/registry.h"
 #include "base/fault.h"
-#include "probes/hpcg/benchmark.h"
-#include "probes/hpcg/diagnosis.h"
+#include "probes/solo/survey.h"
 #include "supervisor/supervisor.h"
 
 #include <glob.h>
@@ -23,6 +22,7 @@
 
 static const struct result *running;
 static bool is_in_job;
+static int runs;
 
 static bool ails(const char *name)
 {
@@ -114,6 +114,7 @@ void __wrap_benchmark_run(const struct plan *plan, struct device *device, const 
     ailing = *plan;
     ailing.backend = &backend;
     running = result;
+    runs++;
     is_in_job = !plan->solo;
     real_observer = observer;
     __real_benchmark_run(&ailing, device, &(struct observer){count_seconds, &ailing}, result);
@@ -125,7 +126,7 @@ struct solo_device __wrap_solo_device_of(const struct rank_result *rank, const s
     struct solo_device device = __real_solo_device_of(rank, result);
     if (device.sets == 0)
         return device;
-    device.rating_gflops = ails("slow") ? 60 : 100;
+    device.rating_gflops = ails("slow") || (ails("slow_once") && runs == 1) ? 60 : 100;
     device.rank.quickest_factor = 1;
     device.rank.relative_error = device.rank.compute_slowing = device.rank.wait_seconds = 0;
     device.rank.compute_seconds = device.sets;

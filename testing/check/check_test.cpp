@@ -1,322 +1,17 @@
-// The health check: verdicts on made-up machines, and runs on mock nodes with planted ailments.
+// The health check, on mock nodes with planted ailments.
+#include "check/causes.hpp"
 #include "report/holds.hpp"
 #include "support/program.hpp"
 #include "support/text.hpp"
 
-#include <array>
-#include <cmath>
 #include <filesystem>
-#include <map>
-#include <random>
 
 extern "C" {
-#include "check/check.h"
+#include "comm/comm.h"
 }
 
 namespace
 {
-
-// Each host that did not pass, with the kinds of its causes.
-using Causes = std::map<std::string, std::string>;
-
-// Sound nodes, with a GPU for each rank.
-struct Machine {
-    Machine(int hosts, int ranks_per_host)
-        : alone(static_cast<size_t>(hosts) * ranks_per_host), links(hosts), host_of_rank(alone.size()),
-          bus_gpus(alone.size(), ranks_per_host)
-    {
-        for (size_t rank = 0; rank < alone.size(); rank++) {
-            solo_device &device = alone[rank];
-            rank_info &info = device.rank.info;
-            int place = static_cast<int>(rank) % ranks_per_host;
-            info.rank = static_cast<int>(rank);
-            host_of_rank[rank] = info.rank / ranks_per_host;
-            (void)snprintf(info.host, sizeof info.host, "n%d", host_of_rank[rank]);
-            (void)snprintf(info.pci_address, sizeof info.pci_address, "0000:%02x:00.0", place);
-            info.device_index = place;
-            info.node_gpus = ranks_per_host;
-            info.cores = info.threads = 1;
-            info.promised_gbs = 3000;
-            device.rank.rows = 1 << 24;
-            device.rank.compute_seconds = 40;
-            device.rating_gflops = 500;
-            device.bandwidth_gbs = 2600;
-            device.iterations = device.sets = 50;
-        }
-        together = alone;
-        for (int host = 0; host < hosts; host++) {
-            links[host].host = alone[host * alone.size() / hosts].rank.info.host;
-            links[host].sent = {0.5, 2, 24};
-            links[host].text = "Its links";
-        }
-    }
-
-    template <class Use>
-    void judge(Use use)
-    {
-        known.rank_count = static_cast<int>(alone.size());
-        known.alone = alone.data();
-        known.together = together.data();
-        known.bus_gpus = bus_gpus.data();
-        noise_row level{};
-        table parts[] = {{&host_links_schema, static_cast<int>(links.size()), links.data()},
-                         {&noise_ranks_schema, static_cast<int>(noisy.size()), noisy.data()},
-                         {&noise_schema, has_noise, &level}};
-        table *items[] = {parts, parts + 1, parts + 2};
-        const tables network = {3, items, 0, nullptr};
-        known.tables = &network;
-        known.network_findings = &network_findings;
-        nodes judged = nodes_of(&known);
-        nodes_judge(&judged, &known);
-        use(judged);
-        nodes_free(&judged);
-    }
-
-    Causes causes()
-    {
-        Causes found;
-        judge([&](const nodes &judged) {
-            for (const node *one = judged.items; one < judged.items + judged.count; one++) {
-                EXPECT_EQ(one->verdict == VERDICT_PASSED, one->cause_count == 0);
-                for (int i = 0; i < one->cause_count; i++)
-                    found[one->host] += (i > 0 ? " " : "") + std::string(one->causes[i].kind);
-            }
-        });
-        return found;
-    }
-
-    std::vector<solo_device> alone, together;
-    std::vector<host_links_row> links;
-    std::vector<int> host_of_rank, bus_gpus;
-    std::vector<interruptions> noisy;
-    bool has_noise = true;
-    findings network_findings{};
-    evidence known = [] {
-        evidence fresh{};
-        fresh.bandwidth_bytes = 2e9;
-        return fresh;
-    }();
-};
-
-// Devices that differ by 2%, each with 20 sets that differ by 2% again. So do the nodes' jobs.
-void scatter_by_two_percent(Machine &machine, std::mt19937_64 &random)
-{
-    std::normal_distribution<double> scatter(1, 0.02);
-    std::array<timed_set, 20> sets{};
-    const int count = static_cast<int>(sets.size());
-    for (size_t rank = 0; rank < machine.alone.size(); rank++) {
-        solo_device &device = machine.alone[rank];
-        double speed = scatter(random), seconds = 0;
-        for (timed_set &set : sets)
-            seconds += set.seconds = 2 / (speed * scatter(random));
-        device.rank.compute_seconds = seconds;
-        device.rank.compute_slowing = set_slowing(sets.data(), count, SET_COMPUTE_TIME);
-        device.rank.slowing_error = set_slowing_error(sets.data(), count, SET_COMPUTE_TIME);
-        device.rating_gflops = 500 * 40 / seconds;
-        device.rank.relative_error = 0.02 / std::sqrt(count);
-        device.bandwidth_gbs = 2600 * speed;
-        machine.together[rank].rank.compute_seconds = 40 / scatter(random);
-    }
-}
-
-// One machine shows that the limits lie where they should. TEST_MACHINES=1000 also counts the false alarms.
-TEST(Verdicts, HoldAtScale)
-{
-    const char *wanted = std::getenv("TEST_MACHINES");
-    const int machines = wanted ? std::stoi(wanted) : 1;
-    Machine machine(25000, 4);
-    std::mt19937_64 random(15);
-    int false_alarms = 0;
-    for (int trial = 0; trial < machines; trial++) {
-        scatter_by_two_percent(machine, random);
-        machine.alone[77777].rating_gflops = 0.85 * 500;
-        machine.together[400].rank.compute_seconds = 40 / 0.8;
-        machine.judge([&](const nodes &judged) {
-            std::map<std::string, cause> causes;
-            for (const node *one = judged.items; one < judged.items + judged.tally[VERDICT_FAILED]; one++)
-                causes[one->host] = one->causes[0];
-            ASSERT_STREQ(causes["n100"].kind, "slow_node");
-            ASSERT_STREQ(causes["n19444"].kind, "slow_rank");
-            false_alarms += judged.tally[VERDICT_PASSED] < 25000 - 2;
-            auto chance_below = [](double share, double deviation) {
-                return std::erfc((1 - share) / deviation / std::sqrt(2)) / 2;
-            };
-            double accusations = 25000 * chance_below(causes["n100"].limit / (50 * 50 / 40.0), 0.02) +
-                                 100000 * chance_below(causes["n19444"].limit / 500, 0.02 * std::sqrt(1.05));
-            EXPECT_LT(accusations, 0.03); // the rest of one in twenty is for throttling, links and noise
-        });
-    }
-    std::printf("A sound node was accused on %d of %d machines.\n", false_alarms, machines);
-    EXPECT_LT(false_alarms, machines / 20.0);
-}
-
-TEST(Verdicts, FailAMachineThatIsSlowEverywhere)
-{
-    Machine machine(2, 2);
-    EXPECT_EQ(machine.causes(), Causes{});
-    for (solo_device &device : machine.alone)
-        device.bandwidth_gbs = 1650; // 55% of the promise
-    EXPECT_EQ(machine.causes(), Causes{});
-    for (solo_device &device : machine.alone)
-        device.bandwidth_gbs = 1425; // 95% of half
-    EXPECT_EQ(machine.causes(),
-              (Causes{{"n0", "slow_memory slow_memory"}, {"n1", "slow_memory slow_memory"}}));
-    machine.known.bandwidth_bytes = 1e6; // a sound GPU may well need 10 usec for that, but not 100
-    machine.alone[0].bandwidth_gbs = machine.alone[1].bandwidth_gbs = machine.alone[2].bandwidth_gbs = 100;
-    machine.alone[3].bandwidth_gbs = 10;
-    EXPECT_EQ(machine.causes(), (Causes{{"n1", "slow_memory"}}));
-}
-
-TEST(Verdicts, AddUpTheBandwidthOfRanksThatShareAGpu)
-{
-    Machine machine(1, 2);
-    machine.alone[1].rank.info = machine.alone[0].rank.info;
-    machine.alone[1].rank.info.rank = 1;
-    machine.alone[0].bandwidth_gbs = machine.alone[1].bandwidth_gbs = 1300;
-    EXPECT_EQ(machine.causes(), Causes{});
-    machine.alone[0].bandwidth_gbs = machine.alone[1].bandwidth_gbs = 700;
-    EXPECT_EQ(machine.causes(), (Causes{{"n0", "slow_memory"}}));
-}
-
-TEST(Verdicts, KeepToTheGivenLimits)
-{
-    Machine machine(4, 2);
-    machine.alone[1].rating_gflops = 495;
-    EXPECT_EQ(machine.causes(), Causes{});
-    machine.links[1].verdict = machine.links[2].verdict = LINKS_SLOW; // as the survey judges by the limits
-    machine.known.limits = {496, 20, 3, nullptr};
-    EXPECT_EQ(machine.causes(), (Causes{{"n0", "slow_rank"}, {"n1", "slow_link"}, {"n2", "slow_link"}}));
-}
-
-TEST(Verdicts, GiveOneCauseForOneFault)
-{
-    Machine machine(4, 2);
-    machine.known.limits.least_gflops = 400;
-    machine.alone[2].rating_gflops = 250;
-    machine.alone[2].bandwidth_gbs = 1300;
-    machine.together[2].rank.compute_seconds = 80;
-    strcpy(machine.alone[5].failed_check, "matrix");
-    strcpy(machine.together[4].failed_check, "matrix");
-    metric rating = {};
-    rating.name = rating.unit = "";
-    std::vector<held_figure> held;
-    for (auto [host, rank] : {std::pair{"n1", -1}, {"n1", 2}, {"n3", -1}, {"n3", 7}}) {
-        held_figure &figure = held.emplace_back();
-        figure.metric = &rating;
-        figure.host = figure.device = host;
-        figure.rank = rank;
-        figure.judgement = judge_limit(&policies[POLICY_PAST_RATING], 250, 500);
-    }
-    machine.known.held = {static_cast<int>(held.size()), held.data()};
-    EXPECT_EQ(machine.causes(), (Causes{{"n1", "slow_rank"}, {"n2", "wrong_result"}, {"n3", "regression"}}));
-}
-
-TEST(Verdicts, FailOnlyASlowingThatIsLargeAndLasts)
-{
-    Machine machine(3, 1);
-    machine.alone[0].rank.compute_slowing = 0.14;
-    machine.alone[1].rank.compute_slowing = 0.16;
-    EXPECT_EQ(machine.causes(), (Causes{{"n1", "throttling"}}));
-    machine.known.limits.least_gflops = 501;
-    machine.judge([](const nodes &judged) {
-        for (int i = 0; i < 3; i++)
-            EXPECT_HOLDS(judged.items[i].causes[0].text.text, "rates 500.0 GFLOP/s, under --min-gflops=501.");
-    });
-    machine.known.limits.least_gflops = 0;
-    for (solo_device &device : machine.alone)
-        device.rank.compute_seconds = 4;
-    EXPECT_EQ(machine.causes(), Causes{});
-}
-
-TEST(Verdicts, ExcuseOnlyALagWithinTheUsualDevicesWander)
-{
-    Machine machine(5, 1);
-    machine.alone[0].rating_gflops = 400;
-    machine.alone[1].rating_gflops = 250;
-    machine.alone[0].rank.relative_error = 0.05;
-    EXPECT_EQ(machine.causes(), (Causes{{"n0", "slow_rank"}, {"n1", "slow_rank"}}));
-    for (solo_device &device : machine.alone)
-        device.rank.relative_error = 0.05;
-    EXPECT_EQ(machine.causes(), (Causes{{"n1", "slow_rank"}}));
-}
-
-TEST(Verdicts, FindWhatOnlyANodesJobShows)
-{
-    Machine machine(5, 2);
-    machine.together[0].rank.compute_seconds = 80;
-    machine.together[2].stray_sets = 1;
-    machine.together[4].end = machine.together[5].end = SOLO_CUT_SHORT;
-    machine.together[5].trouble[0] = '?';
-    machine.together[7].rank.telemetry.ecc_uncorrected = 1;
-    EXPECT_EQ(
-        machine.causes(),
-        (Causes{{"n0", "slow_node"}, {"n1", "wrong_result"}, {"n2", "failed_job"}, {"n3", "ecc_errors"}}));
-}
-
-TEST(Verdicts, FailANodeThatHasLostACard)
-{
-    Machine machine(2, 2);
-    machine.alone[2].rank.info.node_gpus = machine.alone[3].rank.info.node_gpus = 1;
-    machine.bus_gpus.assign(4, 0);
-    EXPECT_EQ(machine.causes(), (Causes{{"n1", "missing_device"}}));
-
-    Machine lone(1, 4);
-    for (solo_device &device : lone.alone)
-        device.rank.info.node_gpus = 3;
-    EXPECT_EQ(lone.causes(), (Causes{{"n0", "missing_device"}}));
-    for (int on_bus : {3, 8}) { // all that it has, and a job on a part of the node
-        lone.bus_gpus.assign(4, on_bus);
-        EXPECT_EQ(lone.causes(), Causes{});
-    }
-}
-
-TEST(Verdicts, FailOnlyNoiseThatMatters)
-{
-    Machine machine(3, 1);
-    for (const auto &[rank, loss] : {std::pair{0, 0.03}, {2, 0.08}})
-        machine.noisy.push_back({rank, "", 1, loss, 1, loss, true, {}, "It is noisy", {}});
-    EXPECT_EQ(machine.causes(), (Causes{{"n2", "noisy_rank"}}));
-}
-
-TEST(Verdicts, NeverPassANodeThatWasNotJudged)
-{
-    Machine machine(4, 2);
-    machine.alone[1].end = machine.together[3].end = SOLO_CUT_SHORT;
-    machine.links[2].verdict = LINKS_UNJUDGED;
-    EXPECT_EQ(machine.causes(), (Causes{{"n0", "untested"}, {"n1", "untested"}, {"n2", "untested"}}));
-    machine.has_noise = false;
-    machine.judge([](const nodes &judged) { EXPECT_EQ(judged.tally[VERDICT_UNTESTED], 4); });
-
-    Machine lone(1, 1); // has neither a job of its own nor links
-    lone.together[0].end = SOLO_CUT_SHORT;
-    lone.links.clear();
-    EXPECT_EQ(lone.causes(), Causes{});
-}
-
-TEST(BadHosts, HoldsOnlyFailedHostsWhoseNamesCannotMeanOthers)
-{
-    const std::vector<std::string> names = {
-        "a-1.site", "a,n9",     "b\nn9", "n[1-9]", "c d",
-        "ALL",      "-x",       "",      "$(x)",   std::string(HOST_NAME_BYTES - 1, 'n'),
-        "z_2",      "untested", "sound"};
-    Machine machine(static_cast<int>(names.size()), 1);
-    for (size_t i = 0; i < names.size(); i++) {
-        (void)snprintf(machine.alone[i].rank.info.host, HOST_NAME_BYTES, "%s", names[i].c_str());
-        machine.alone[i].end = names[i] == "sound"      ? SOLO_FINISHED
-                               : names[i] == "untested" ? SOLO_CUT_SHORT
-                                                        : SOLO_HUNG;
-    }
-    Folder folder;
-    testing::internal::CaptureStderr();
-    machine.judge([&](const nodes &judged) {
-        message why;
-        EXPECT_TRUE(bad_hosts_write(&judged, (folder.path + "/bad").c_str(), &why));
-    });
-    std::string warnings = testing::internal::GetCapturedStderr();
-    EXPECT_EQ(read_file(folder.path + "/bad"), "a-1.site,z_2\n");
-    EXPECT_EQ(occurrences(warnings, "is left out of --bad-hosts"), 9);
-    EXPECT_EQ(occurrences(warnings, "\n"), 9);
-}
 
 struct Rank {
     std::string host, variables;
@@ -357,12 +52,11 @@ protected:
 
     Causes failures() const
     {
-        Causes found;
-        for (const Json &node : result()["nodes"].items())
-            for (const Json &cause : node["causes"].items())
-                if (node["verdict"].text() == "failed")
-                    found[node["host"].text()] += cause["kind"].text();
-        return found;
+        return causes_in(result(), "failed");
+    }
+    Causes untested() const
+    {
+        return causes_in(result(), "untested");
     }
 
     Folder folder;
@@ -386,6 +80,64 @@ TEST_F(Check, PassesASoundNodeAndHoldsItToLimitsAndItsPast)
     outcome = check({{}}, "--backend=cpu --baseline=past --min-gflops=101");
     EXPECT_EQ(outcome.exit_code, 1) << outcome.out << outcome.err;
     EXPECT_TRUE(holds(outcome.out, "slow_rank (100 GFLOP/s, limit 101)"));
+}
+
+TEST_F(Check, ClearsADeviceThatWasSlowOnlyOnce)
+{
+    Outcome outcome = check({{"", "AILMENT=slow_once"}}, "--backend=cpu --min-gflops=99");
+    EXPECT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
+    EXPECT_EQ(result()["check"]["steps"].items().at(0)["retests"].number(), 1);
+    outcome = check({{"", "AILMENT=slow"}}, "--backend=cpu --min-gflops=99");
+    EXPECT_EQ(outcome.exit_code, 1) << outcome.out << outcome.err;
+    EXPECT_EQ(result()["check"]["steps"].items().at(0)["retests"].number(), 2);
+}
+
+TEST_F(Check, SaysWhyABaselineCannotServe)
+{
+    auto expect_untested = [&](const std::string &options, const char *reason) {
+        Outcome outcome = check({{}}, "--backend=cpu " + options);
+        EXPECT_EQ(outcome.exit_code, 1) << outcome.out << outcome.err;
+        EXPECT_EQ(untested().begin()->second, "past");
+        EXPECT_TRUE(holds(outcome.out, reason));
+        EXPECT_EQ(file("bad"), "");
+    };
+    check({{}}, "--backend=cpu --nz=24 --json=larger.json");
+    expect_untested("--baseline=larger.json", "only under other conditions");
+    check({{"", "AILMENT=wrong"}}, "--backend=cpu --json=failed.json");
+    expect_untested("--baseline=failed.json", "only from results in which it failed");
+}
+
+TEST_F(Check, ListsOnlyTheTestsThatItMakes)
+{
+    Outcome outcome = check(
+        {{}},
+        "--backend=cpu --min-link-gbs=20 --max-latency-usec=3 --min-memory-gbs=0.001 --min-node-gflops=100");
+    EXPECT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
+    EXPECT_TRUE(
+        holds(outcome.out, "Held against  HPCG's checks; 100 GFLOP/s for a node; 0.001 GB/s from memory\n"));
+    EXPECT_TRUE(holds(outcome.err, "the limits for links are not tested"));
+    EXPECT_EQ(result()["check"]["held_against"].items().size(), 2U);
+}
+
+TEST_F(Check, FailsALoneNodeThatLacksTheMemory)
+{
+    Outcome outcome = check({{"", "ROCHPCG_EMULATOR_MEMORY=1000000"}}, "--backend=gpu");
+    EXPECT_EQ(outcome.exit_code, 1) << outcome.out << outcome.err;
+    EXPECT_TRUE(holds(outcome.out, "GB of free GPU memory"));
+    EXPECT_NE(file("bad"), "");
+    EXPECT_EQ(check({{"", "ROCHPCG_EMULATOR_MEMORY=1000000"}}, "--backend=gpu --dry-run").exit_code, 2);
+}
+
+TEST_F(Check, SparesTheBaselineAndTheModeOfTheGauges)
+{
+    folder.run("mkdir past; touch gauges; chmod 640 gauges");
+    ASSERT_EQ(check({{}}, "--backend=cpu --json=past/first.json").exit_code, 0);
+    EXPECT_EQ(folder.run("stat -c %a gauges").out, "640\n");
+    const std::string baseline = file("past/first.json");
+    for (const char *options : {"--baseline=past/first.json --bad-hosts=./past/first.json",
+                                "--baseline=past --prometheus=past/first.json"})
+        EXPECT_EQ(check({{}}, std::string("--backend=cpu ") + options).exit_code, 2) << options;
+    EXPECT_EQ(file("past/first.json"), baseline);
 }
 
 TEST_F(Check, NeverFallsBackToTheCpuOnANodeThatShouldHaveGpus)
@@ -434,8 +186,9 @@ TEST_F(Check, PlansAJobThatIsOnlyDescribed)
 
 TEST_F(Check, RefusesBadInputBeforeAnyWork)
 {
-    for (const char *options : {"--prometheus=absent/gauges", "--bad-hosts=./gauges",
-                                "--dry-run --ranks=1 --baseline=absent", "--dry-run --ranks=1 64"}) {
+    for (const char *options :
+         {"--prometheus=absent/gauges", "--bad-hosts=./gauges", "--dry-run --ranks=1 --baseline=absent",
+          "--dry-run --ranks=1 64", "--gpus=1"}) {
         Outcome outcome = check({{}}, std::string("--backend=cpu ") + options);
         EXPECT_EQ(outcome.exit_code, 2) << options;
         EXPECT_EQ(outcome.out, "") << options;
@@ -563,6 +316,81 @@ TEST_F(MockNodes, FailForWhatTheirGpusReport)
     EXPECT_EQ(failures(),
               (Causes{{"hot", "throttling"}, {"flipping", "ecc_errors"}, {"closed", "failed_device"}}))
         << outcome.out;
+}
+
+TEST_F(MockNodes, FailForTheStateOfTheirGpus)
+{
+    if (!std::filesystem::exists(TEST_BIN "/stand-ins/nvml/libnvidia-ml.so.1"))
+        GTEST_SKIP() << "needs NVML's header";
+    preload += " LD_LIBRARY_PATH=" TEST_BIN "/stand-ins/nvml";
+    // As a sound H100 in a virtual machine: generation 5 with 16 lanes, no remaps, and no NVLink to be seen.
+    Outcome outcome = check({{"h100", "STAND_IN=throttle=power_cap"},
+                             {"unmapped", "STAND_IN=repair=failed"},
+                             {"pending", "STAND_IN=repair=pending"},
+                             {"earlier", "STAND_IN=old_uncorrected=1"},
+                             {"flooded", "STAND_IN=corrected_rate=17000"},
+                             {"narrow", "STAND_IN=pcie_width=8"},
+                             {"older", "STAND_IN=pcie_generation=3"},
+                             {"mute", "STAND_IN=no_driver=1"},
+                             {"lost", "STAND_IN=lost_after=1"}},
+                            "--backend=gpu");
+    EXPECT_EQ(outcome.exit_code, 1) << outcome.err;
+    EXPECT_EQ(failures(), (Causes{{"unmapped", "ecc_errors"},
+                                  {"pending", "ecc_errors"},
+                                  {"earlier", "ecc_errors"},
+                                  {"flooded", "ecc_errors"},
+                                  {"narrow", "degraded_link"},
+                                  {"older", "degraded_link"}}))
+        << outcome.out;
+    EXPECT_EQ(untested(), (Causes{{"mute", "gpu_state"}, {"lost", "gpu_state"}})) << outcome.out;
+    EXPECT_EQ(file("bad"), "unmapped,pending,earlier,flooded,narrow,older\n");
+    EXPECT_TRUE(holds(outcome.out, "what a GPU reports of its state"));
+}
+
+TEST_F(MockNodes, FailForFewerGpuLinksThanTheirPeersOrTheirPast)
+{
+    if (!std::filesystem::exists(TEST_BIN "/stand-ins/nvml/libnvidia-ml.so.1"))
+        GTEST_SKIP() << "needs NVML's header";
+    preload += " LD_LIBRARY_PATH=" TEST_BIN "/stand-ins/nvml";
+    check({{"a", "STAND_IN=links=18"}, {"b", "STAND_IN=links=17"}}, "--backend=gpu");
+    EXPECT_EQ(failures(), (Causes{{"b", "degraded_link"}}));
+    folder.write("past.json", file("result.json"));
+    check({{"a", "STAND_IN=links=17"}}, "--backend=gpu --baseline=past.json");
+    EXPECT_EQ(failures(), (Causes{{"a", "degraded_link"}}));
+}
+
+TEST_F(MockNodes, FailAloneIfTheyHaveLostAGpu)
+{
+    auto causes_of = [&](int gpus, int ranks, const std::string &options) {
+        check(std::vector<Rank>(ranks, {"a", "ROCHPCG_EMULATOR_DEVICES=" + std::to_string(gpus)}),
+              "--backend=gpu " + options);
+        return failures()["a"];
+    };
+    EXPECT_EQ(causes_of(1, 2, ""), "missing_device");
+    EXPECT_EQ(causes_of(1, 2, "--dev=0,0"), "");
+    EXPECT_EQ(causes_of(1, 1, "--gpus=2"), "missing_device");
+    EXPECT_EQ(causes_of(2, 2, "--gpus=2"), "");
+    folder.write("past.json", file("result.json"));
+    EXPECT_EQ(causes_of(1, 1, "--baseline=past.json"), "missing_device");
+}
+
+TEST_F(MockNodes, ThatAreSoundHaveTheirGpuLinksMeasured)
+{
+    Outcome outcome = check({{"a", "AILMENT=fails"}, {"b", ""}, {"c", ""}}, "--backend=gpu");
+    EXPECT_EQ(failures(), (Causes{{"a", "failed_device"}})) << outcome.out << outcome.err;
+    EXPECT_EQ(result()["check"]["passed"].number(), 2);
+    std::map<std::string, int> links;
+    for (const Json &link : result()["p2p"].items())
+        links[link["buffers"].text() == "host" ? "host" : link["from_host"].text()]++;
+    EXPECT_EQ(links, (std::map<std::string, int>{{"host", 6}, {"b", 1}, {"c", 1}}));
+}
+
+TEST_F(MockNodes, AreToldApartByTheWholeOfTheirNames)
+{
+    const std::string stem = "n." + std::string(60, 'a') + "." + std::string(60, 'b') + ".";
+    check({{stem + "one", ""}, {stem + "two", "AILMENT=wrong"}}, "--backend=cpu");
+    EXPECT_EQ(file("bad"), stem + "two\n");
+    EXPECT_EQ(result()["check"]["passed"].number(), 1);
 }
 
 TEST_F(MockNodes, OfASoloRunFailAlone)

@@ -12,6 +12,15 @@ address_of() {
     echo "$SUBNET.$((${1#n} + 1))"
 }
 
+# processor_of HOST: for taskset. Each host gets another, as far as there are any.
+processor_of() {
+    local usable=() cpu
+    for ((cpu = 0; cpu < $(nproc --all); cpu++)); do
+        ! taskset -c "$cpu" true 2>/dev/null || usable+=("$cpu")
+    done
+    echo "${usable[${1#n} % ${#usable[@]}]}"
+}
+
 # on HOST COMMAND...
 on() {
     local first

@@ -11,7 +11,7 @@ extern "C" {
 #include "base/clock.h"
 #include "judge/devices.h"
 #include "judge/judge.h"
-#include "probes/hpcg/diagnosis.h"
+#include "probes/solo/survey.h"
 #include "render/hpcg/report.h"
 #include "solver/timeline.h"
 }

@@ -10,6 +10,5 @@ target_sources(rochpcg_core PRIVATE
     reference_phase.c
     result.c
     run_findings.c
-    solo.c
     timed_sets.c
     validation.c)

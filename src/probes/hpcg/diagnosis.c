@@ -97,6 +97,8 @@ struct rank_result rank_result_of(const struct rank_info *info, const struct geo
         .compute_slowing = set_slowing(result->sets, result->set_count, SET_COMPUTE_TIME),
         .slowing_error = set_slowing_error(result->sets, result->set_count, SET_COMPUTE_TIME),
         .memory_fraction = result->own_memory_fraction,
+        .first_set_seconds =
+            typical_of(seconds, (size_t)fmin(first_window(result->set_count), result->set_count)).value,
         .relative_error = relative_error_of_series(seconds, result->set_count),
         .quickest_factor = mean_over_least_batch(seconds, result->set_count),
         .telemetry = result->telemetry,

@@ -72,14 +72,6 @@ struct judgement coarse_levels_judgement(const struct result *result);
 
 struct gap gap_to_limit(const struct result *result, const struct rank_result *ranks, int rank_count);
 
-/* The run may still be going. With no set yet, the rating and the bandwidth are NaN. */
-struct solo_device solo_device_of(const struct rank_result *rank, const struct result *result);
-
-/* The broken ones, those that failed a check, and then by rating, with NaN last. */
-void solo_sort_worst_first(struct solo_device *devices, int count);
-
-struct solo_summary solo_summary_of(const struct solo_device *devices, int count);
-
 /* All that is known of a run, as the text, the JSON and the findings read it. */
 struct run {
     struct record record;
@@ -97,5 +89,3 @@ struct message backends_name(const struct run *run);
 
 /* Sets the gap, the energy and the findings, which are the caller's to free. */
 void run_diagnose(struct run *run);
-/* The same for a solo run, whose `devices` are sorted worst first. It has no gap. */
-void solo_diagnose(struct run *run, struct solo_device *devices);

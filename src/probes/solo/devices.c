@@ -1,7 +1,7 @@
 /* Devices that were each rated by themselves: their rows, their order and their findings. */
-#include "base/memory.h"
 #include "judge/devices.h"
-#include "probes/hpcg/diagnosis.h"
+#include "base/memory.h"
+#include "probes/solo/survey.h"
 #include "results/placement_text.h"
 
 #include <math.h>
@@ -36,7 +36,7 @@ void solo_sort_worst_first(struct solo_device *devices, int count)
     qsort(devices, count, sizeof *devices, worst_first);
 }
 
-struct solo_summary solo_summary_of(const struct solo_device *devices, int count)
+static struct solo_summary solo_summary_of(const struct solo_device *devices, int count)
 {
     double *ratings = memory_allocate(count, sizeof *ratings),
            *errors = memory_allocate(count, sizeof *errors);
@@ -80,7 +80,7 @@ void solo_diagnose(struct run *run, struct solo_device *devices)
     struct findings cases = devices_judge(&(struct table){&solo_device_schema, count, devices}, true);
     struct message failure, text;
     for (const struct solo_device *device = devices; device < devices + count; device++) {
-        if (!device_describe_failure(device, &failure))
+        if (!device_describe_failure(device, "", &failure))
             continue;
         message_set(&text, "Rank %s %s.", rank_name(&device->rank.info).text, failure.text);
         findings_add(&cases, solo_has_failed(device) ? "failed_device" : "residuals_differ",
@@ -88,4 +88,29 @@ void solo_diagnose(struct run *run, struct solo_device *devices)
     }
     findings_add_device_cases(&run->record.findings, &cases);
     findings_add_placement(&run->record.findings, run->record.ranks, count);
+}
+
+struct solo_run solo_run_of(const struct record *record, const struct plan *plan,
+                            const struct solo_device *records, const char *cut_short)
+{
+    int count = record->rank_count;
+    struct solo_run solo = {.ranks = memory_allocate(count, sizeof *solo.ranks),
+                            .devices = memory_duplicate(records, count, sizeof *records)};
+    for (int rank = 0; rank < count; rank++)
+        solo.ranks[rank] = records[rank].rank;
+    solo_sort_worst_first(solo.devices, count);
+    solo.run = (struct run){.record = *record,
+                            .plan = plan,
+                            .ranks = solo.ranks,
+                            .solo = solo_summary_of(records, count),
+                            .cut_short = cut_short};
+    solo.run.solo.is_emulated = plan->backend->vendor == GPU_VENDOR_EMULATED;
+    solo.run.solo.cut_short = cut_short;
+    return solo;
+}
+
+void solo_run_free(struct solo_run *solo)
+{
+    memory_free(solo->ranks);
+    memory_free(solo->devices);
 }

@@ -1,0 +1,1 @@
+target_sources(rochpcg_core PRIVATE devices.c survey.c)
