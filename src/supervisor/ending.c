@@ -161,13 +161,20 @@ static void save(int alert, bool has_lost_ranks, const struct message *why)
     fflush(stdout);
 }
 
+/* A launcher wakes a stopped rank before it kills it. By then another has saved and ended, and would seem
+ * lost. */
+static bool was_just_resumed(void)
+{
+    return supervisor.resumed_seconds > 0 && clock_seconds() < supervisor.resumed_seconds + LAUNCHER_SECONDS;
+}
+
 /* On the last rank. A rank 0 that is merely cut off saves more than this one could, so it goes first. Its
    abort then comes as a signal, which differs from the one after its death only in that it has long been
    silent. */
 static bool must_stand_in(int alert, struct message *why)
 {
     bool is_hurried = alert == SIGTERM;
-    if (!supervisor.answers && supervisor.stage != STAGE_MPI_STARTING)
+    if (was_just_resumed() || (!supervisor.answers && supervisor.stage != STAGE_MPI_STARTING))
         return false;
     if (!is_hurried) {
         supervisor.was_signalled = false;
@@ -237,7 +244,10 @@ void end_job(int alert, const struct message *given_why)
     } else if (supervisor.rank > 0) {
         await_first_rank(alert, &why);
     } else {
-        save(alert, call_roll(alert == SIGTERM, &why) > 0, &why);
+        bool may_be_replaced = supervisor.answers && was_just_resumed();
+        int lost = call_roll(alert == SIGTERM, &why);
+        if (!may_be_replaced || has_answered_roll(supervisor.size - 1))
+            save(alert, lost > 0, &why);
         if (alert == ALERT_STALL && !supervisor.answers && !first_in(STATE_STOPPED | STATE_WORKING))
             clock_sleep(NAMING_TICKS * supervisor.tick_seconds);
     }

@@ -36,6 +36,7 @@ extern struct supervisor {
     atomic_bool answers;       /* some thread serves the post */
     _Atomic double seconds;    /* counted in ticks, so a job that is suspended loses one at most */
     _Atomic double deadline;   /* on that clock, or 0 */
+    double resumed_seconds;    /* when this process last came out of a long stop */
     atomic_bool was_signalled; /* also after the first alert */
     atomic_bool was_called;    /* by rank 0, which is therefore saving */
     struct save save, bare_save;
@@ -57,6 +58,7 @@ bool a_rank_of_the_node_is_stopped(void);
 void roll_learn_hosts(void); /* collective */
 void serve_post(void);       /* sends, receives and does what is due */
 double roll_patience_seconds(void);
+bool has_answered_roll(int rank);
 
 /* Has the roll called, appends who is lost, and returns their count. A launcher that has sent SIGTERM leaves
  * about a second. */

@@ -258,6 +258,11 @@ const struct roll_entry *supervisor_roll(int *count)
     return entries;
 }
 
+bool has_answered_roll(int rank)
+{
+    return roll.is_complete && roll.has_answered[rank];
+}
+
 /* The thread that serves the post may itself be stuck in MPI. */
 int call_roll(bool is_hurried, struct message *why)
 {

@@ -215,12 +215,15 @@ static bool pass_tick(void)
     clock_gettime(CLOCK_REALTIME, &now); /* the clock of sem_timedwait */
     int64_t nanoseconds = now.tv_nsec + (int64_t)(1e9 * supervisor.tick_seconds);
     struct timespec end = {now.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
-    while (sem_timedwait(&watch.woken, &end) != 0)
-        if (errno != EINTR) {
-            supervisor.seconds = supervisor.seconds + supervisor.tick_seconds;
-            return true;
-        }
-    return false;
+    double due = clock_seconds() + supervisor.tick_seconds;
+    int status;
+    do
+        status = sem_timedwait(&watch.woken, &end);
+    while (status != 0 && errno == EINTR);
+    if (clock_seconds() > due + LAUNCHER_SECONDS)
+        supervisor.resumed_seconds = clock_seconds();
+    supervisor.seconds = supervisor.seconds + supervisor.tick_seconds;
+    return status != 0;
 }
 
 struct stillness {
