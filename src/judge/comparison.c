@@ -94,7 +94,8 @@ static void add_class(struct comparison *comparison, struct held_figures group)
 {
     const struct metric *metric = group.items->metric;
     struct message name;
-    message_set(&name, "%s", metric->aspect == ASPECT_RATING ? "Rating" : metric->name);
+    message_set(&name, "%s",
+                metric->aspect == ASPECT_RATING && !metric->is_of_study ? "Rating" : metric->name);
     if (group.items->sample->row != NONE)
         message_append(&name, ", %d row%s", group.count, plural(group.count));
     struct compared *figure = add_median(comparison, name, group);
@@ -214,7 +215,7 @@ static void remark_left_out(struct comparison *comparison, const struct metric *
     }
     const char *table = metric->table ? metric->table : metric->name, *class = metric->name + strlen(table);
     bool names_class = *class && with_table == BOTH;
-    if (with_name && metric->aspect != ASPECT_RATING)
+    if (with_name && (metric->aspect != ASPECT_RATING || metric->is_of_study))
         remark(&comparison->differences, "%s: not compared, since %s%s%s%s",
                metric->aspect == ASPECT_NOISE && with_table != BOTH ? "Noise" : table,
                with_name == BOTH ? "the runs took other sizes, ranks or methods" : "only one run has it",

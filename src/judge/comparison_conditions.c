@@ -128,7 +128,8 @@ void comparison_note_conditions(struct comparison *comparison)
     static const char *const kinds[] = {[RESULT_RUN] = "an HPCG run",
                                         [RESULT_SOLO] = "a --solo run",
                                         [RESULT_NET] = "a net run",
-                                        [RESULT_CHECK] = "a check"};
+                                        [RESULT_CHECK] = "a check",
+                                        [RESULT_STUDY] = "a study"};
     const struct digest *base = comparison->base, *newer = comparison->newer;
     for (enum failure failure = 0; failure < FAILURE_KINDS; failure++)
         if (base->failures & 1U << failure)

@@ -5,6 +5,7 @@
 #include "results/ranks.h"
 #include "results/record.h"
 #include "results/stored.h"
+#include "results/study.h"
 
 #include <string.h>
 
@@ -74,8 +75,13 @@ static void note_job_failures(struct digest *digest, const struct tables *tables
     const struct hpcg_row *run = tables_find(tables, &hpcg_schema).rows;
     const struct solo_summary *solo = tables_find(tables, &solo_schema).rows;
     const struct check_summary *check = tables_find(tables, &check_schema).rows;
-    if ((run && is_given(run->cut_short)) || (solo && is_given(solo->cut_short)) ||
-        (check && is_given(check->cut_short)))
+    const struct study_summary *study = tables_find(tables, &study_summary_schema).rows;
+    struct table points = tables_find(tables, &study_schema);
+    for (int i = 0; i < points.count; i++)
+        if (!((const struct study_point *)table_row(&points, i))->valid)
+            note_failure(digest, FAILURE_INVALID, NONE);
+    if ((study && is_given(study->cut_short)) || (run && is_given(run->cut_short)) ||
+        (solo && is_given(solo->cut_short)) || (check && is_given(check->cut_short)))
         note_failure(digest, FAILURE_CUT_SHORT, NONE);
     else if (run && is_invalid(&run->result, tables_find(tables, &plan_schema).rows))
         note_failure(digest, FAILURE_INVALID, NONE);
@@ -178,10 +184,11 @@ struct digest digest_of(struct catalog *catalog, const struct tables *tables)
 {
     const struct provenance_row *provenance = tables_find(tables, &provenance_schema).rows;
     struct table nodes = tables_find(tables, &node_schema);
-    struct digest digest = {.kind = nodes.count                               ? RESULT_CHECK
-                                    : tables_find(tables, &hpcg_schema).count ? RESULT_RUN
-                                    : tables_find(tables, &solo_schema).count ? RESULT_SOLO
-                                                                              : RESULT_NET,
+    struct digest digest = {.kind = nodes.count                                        ? RESULT_CHECK
+                                    : tables_find(tables, &hpcg_schema).count          ? RESULT_RUN
+                                    : tables_find(tables, &solo_schema).count          ? RESULT_SOLO
+                                    : tables_find(tables, &study_summary_schema).count ? RESULT_STUDY
+                                                                                       : RESULT_NET,
                             .date = names_keep(&catalog->texts, provenance ? provenance->date : ""),
                             .slots = slots_of(&catalog->inventory, tables)};
     for (int i = 0; i < SETTING_COUNT; i++)

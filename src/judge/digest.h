@@ -24,6 +24,7 @@ struct metric {
     int ranks;           /* if not 0, it holds only for jobs of about this size */
     bool is_per_rank;    /* a figure of the whole job, divided by its ranks */
     bool is_of_one_node; /* a single figure of jobs that took one node */
+    bool is_of_study;    /* the rating of one of its points */
     bool is_brief;       /* a row is timed so briefly that one stall can make its figure */
 };
 
@@ -46,7 +47,7 @@ struct catalog {
     struct metric *metrics; /* one for each key */
 };
 
-enum result_kind { RESULT_RUN, RESULT_SOLO, RESULT_NET, RESULT_CHECK, RESULT_KINDS };
+enum result_kind { RESULT_RUN, RESULT_SOLO, RESULT_NET, RESULT_CHECK, RESULT_STUDY, RESULT_KINDS };
 
 /* The first are those of the whole job. */
 enum failure {

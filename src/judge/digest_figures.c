@@ -7,6 +7,7 @@
 #include "results/nodes.h"
 #include "results/ranks.h"
 #include "results/stored.h"
+#include "results/study.h"
 
 #include <math.h>
 #include <string.h>
@@ -151,6 +152,24 @@ static void add_run(const struct drawing *drawing)
         double share =
             rank->rows > 0 ? rank->rows / (double)run->result.levels[0].equations : 1.0 / slots->count;
         add_rating(drawing, &speed, slot, share * run->result.total.flops / 1e9 / rank->compute_seconds);
+    }
+}
+
+/* A study has no one plan, so each point keeps its conditions even in a pair. */
+static void add_study(const struct drawing *drawing)
+{
+    struct table points = tables_find(drawing->tables, &study_schema);
+    for (int i = 0; i < points.count; i++) {
+        const struct study_point *point = table_row(&points, i);
+        struct message name, conditions;
+        message_set(&name, "Rating at %dx%dx%d on %d rank%s", point->local[0], point->local[1],
+                    point->local[2], point->ranks, plural(point->ranks));
+        message_set(&conditions, "%s, %s rules, %d node%s%s", point->backend, point->rules, point->nodes,
+                    plural(point->nodes), point->emulated ? ", emulated" : "");
+        struct metric metric = {name.text,     "GFLOP/s",          conditions.text,    SUBJECT_JOB,
+                                ASPECT_RATING, POLICY_PAST_RATING, .is_of_study = true};
+        if (point->valid)
+            add_job_figure(drawing, metric, point->rating_gflops, point->relative_error);
     }
 }
 
@@ -432,6 +451,7 @@ void digest_draw_figures(struct catalog *catalog, const struct tables *tables, s
     }
     if (digest->slots.count > 0) {
         add_run(&drawing);
+        add_study(&drawing);
         add_devices_and_nodes(&drawing);
         add_gpu_links(&drawing);
         add_node_links(&drawing);

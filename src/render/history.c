@@ -15,8 +15,11 @@ enum { PRINTED_MEMBERS = 16, PRINTED_WORST_MEMBERS = 4, PRINTED_FINDINGS = 32 };
 /* A packed value is usual * 2^((code - USUAL_CODE) / CODES_PER_DOUBLING), in two base64 digits. */
 enum { CODES = 64 * 64, USUAL_CODE = CODES / 2, CODES_PER_DOUBLING = 200 };
 
-static const char *const kind_names[] = {
-    [RESULT_RUN] = "run", [RESULT_SOLO] = "solo", [RESULT_NET] = "net", [RESULT_CHECK] = "check"};
+static const char *const kind_names[] = {[RESULT_RUN] = "run",
+                                         [RESULT_SOLO] = "solo",
+                                         [RESULT_NET] = "net",
+                                         [RESULT_CHECK] = "check",
+                                         [RESULT_STUDY] = "study"};
 
 static struct message conditions_of(const struct chart *chart)
 {

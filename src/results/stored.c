@@ -7,6 +7,7 @@
 #include "results/ranks.h"
 #include "results/reader.h"
 #include "results/record.h"
+#include "results/study.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -27,7 +28,8 @@ enum { NAMED_FOREIGN_FILES = 20 };
     "check.cut_short nodes.host nodes.verdict nodes.rating_gflops link_classes sweep halo rma collectives "  \
     "host_links.host host_links.buffers host_links.sent.one_way_usec host_links.sent.rate_GBps "             \
     "host_links.received.one_way_usec host_links.received.rate_GBps "                                        \
-    "noise.typical_lost_fraction noise.ranks.rank noise.ranks.steady_lost_fraction"
+    "study study_summary.cut_short noise.typical_lost_fraction noise.ranks.rank "                            \
+    "noise.ranks.steady_lost_fraction"
 #define COMPARED_PARTS " noise.ring.median_usec noise.ring.p99_usec noise.ranks.lost_fraction " LINK_PARTS
 
 static const struct column finding_columns[] = {
@@ -59,8 +61,9 @@ static void load_subjects(const json_t *entry, struct finding_row *row, struct t
             row->hosts[row->host_count++] = json_string_value(json_array_get(hosts, i));
 }
 
-static double error_of_sets(const json_t *list)
+double stored_error_of_sets(const json_t *root)
 {
+    const json_t *list = result_at(root, "hpcg.set_seconds");
     size_t count = json_array_size(list);
     double *seconds = memory_allocate(count, sizeof *seconds);
     for (size_t set = 0; set < count; set++)
@@ -79,23 +82,19 @@ static struct table *load(struct stored_result *result, const struct schema *sch
 
 struct stored_result stored_load(json_t *root)
 {
-    static const struct schema *const schemas[] = {&provenance_schema,  &plan_schema,
-                                                   &rank_schema,        &rank_telemetry_schema,
-                                                   &hpcg_schema,        &kernel_schema,
-                                                   &solo_schema,        &solo_device_schema,
-                                                   &check_schema,       &node_schema,
-                                                   &sweep_schema,       &link_classes_schema,
-                                                   &host_links_schema,  &latency_schema,
-                                                   &p2p_schema,         &halo_schema,
-                                                   &rma_schema,         &collectives_schema,
-                                                   &noise_schema,       &ring_schema,
-                                                   &noise_ranks_schema, NULL};
+    static const struct schema *const schemas[] = {
+        &provenance_schema,  &plan_schema,        &rank_schema,          &rank_telemetry_schema,
+        &hpcg_schema,        &kernel_schema,      &solo_schema,          &solo_device_schema,
+        &check_schema,       &node_schema,        &sweep_schema,         &link_classes_schema,
+        &host_links_schema,  &latency_schema,     &p2p_schema,           &halo_schema,
+        &rma_schema,         &collectives_schema, &noise_schema,         &ring_schema,
+        &noise_ranks_schema, &study_schema,       &study_summary_schema, NULL};
     struct stored_result result = {.root = root};
     for (const struct schema *const *schema = schemas; *schema; schema++)
         load(&result, *schema);
     struct run_facts *run = load(&result, &run_facts_schema)->rows;
     if (run) {
-        run->relative_error = error_of_sets(result_at(root, "hpcg.set_seconds"));
+        run->relative_error = stored_error_of_sets(root);
         load(&result, &rank_time_schema);
     }
     const struct table *findings = load(&result, &finding_schema);

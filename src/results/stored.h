@@ -62,3 +62,6 @@ typedef void stored_file_visitor(void *context, const struct stored_file *file);
  */
 bool stored_visit(const char *const *paths, int count, int threads, stored_file_visitor *visit, void *context,
                   struct message *why);
+
+/* The standard error of a run's mean time for a set, as a share. NaN for one set. */
+double stored_error_of_sets(const json_t *root);

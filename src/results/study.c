@@ -3,6 +3,7 @@
 #include "base/figures.h"
 #include "results/hpcg.h"
 #include "results/reader.h"
+#include "results/stored.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -33,6 +34,7 @@ static const struct column point_columns[] = {
     {POINT(data_fraction), "memory", "%", .is_share = true},
     {POINT(efficiency), "efficiency", "%", .presence = PRESENT_IF_KNOWN, .is_share = true},
     {POINT(main_loss), "main loss", .presence = PRESENT_IF_KNOWN, .words = part_names},
+    {POINT(relative_error)},
     {POINT(backend), .is_condition = true},
     {POINT(rules), .is_condition = true},
     {POINT(device), .is_condition = true},
@@ -130,6 +132,7 @@ bool study_add_result(struct table *points, const json_t *result, struct message
     if (*run.cut_short)
         return refuse(why, "its run was cut short");
     struct study_point point = point_of(&plan, &run, json_object_get(result, "ranks"));
+    point.relative_error = stored_error_of_sets(result);
     table_add(points, &point);
     return true;
 }

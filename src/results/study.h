@@ -21,6 +21,7 @@ struct study_point {
     int ranks, nodes, iterations;
     bool valid, emulated, has_slabs;
     double rating_gflops, gflops_per_rank, fraction_of_limit, data_fraction;
+    double relative_error; /* of the sets' mean time; NaN for one set */
     double time_shares[TIME_PARTS];
     char backend[32], rules[16], device[128];
 

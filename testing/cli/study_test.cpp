@@ -3,6 +3,7 @@
 #include "support/text.hpp"
 
 #include <cmath>
+#include <regex>
 
 namespace
 {
@@ -163,6 +164,33 @@ TEST_F(Study, GoesOnAfterAnInvalidPointAndNeverRecommendsIt)
     EXPECT_HOLDS(last_line(outcome.out), "-np 1 ");
 }
 
+TEST(StudyAlone, IsHeldAgainstItsPastPointByPoint)
+{
+    const Folder folder;
+    ASSERT_EQ(folder.run(program + "study --sizes=16,24 --rt=0 --json=made").exit_code, 0);
+    const std::string made = read_file(folder.only("made"));
+    // Both points rate 10, but the second on the last day.
+    for (const char *day : {"1", "2", "3", "4"}) {
+        std::string text = std::regex_replace(made, std::regex("\"date\": \"[^\"]*"),
+                                              std::string("\"date\": \"2026-03-0") + day + "T00:00:00Z");
+        text = std::regex_replace(text, std::regex("\"rating_gflops\": [^,]*"), "\"rating_gflops\": 10");
+        if (*day == '4')
+            text.replace(text.rfind("\"rating_gflops\": 10"), 19, "\"rating_gflops\": 5");
+        folder.write(std::string(day) + ".json", text);
+    }
+    EXPECT_EQ(folder.run(program + "compare 1.json 2.json").exit_code, 0);
+    EXPECT_EQ(folder.run(program + "history 1.json 2.json 3.json").exit_code, 0);
+    const Outcome pair = folder.run(program + "compare 1.json 4.json"),
+                  history = folder.run(program + "history ?.json");
+    EXPECT_EQ(pair.exit_code, 1);
+    EXPECT_HOLDS(pair.out, "Rating at 24x24x24 on 1 rank");
+    EXPECT_EQ(history.exit_code, 1);
+    EXPECT_HOLDS(history.out, "4 study");
+    EXPECT_HOLDS(history.out, "at 24x24x24 on 1 rank");
+    EXPECT_HOLDS(folder.run(program + "compare 1.json " + h100 + "run-64.json").out,
+                 "a study against an HPCG run");
+}
+
 TEST(StudyAlone, KeepsItsFinishedPointsWhenStoppedOrKilled)
 {
     for (const std::string signal : {"TERM", "KILL"}) {
@@ -202,9 +230,9 @@ TEST(StoredStudy, TabulatesTheRunsOfAnH100)
     EXPECT_HOLDS(outcome.err, "check.json is left out");
     EXPECT_HOLDS(read_file(folder.only("study.html")), "\"efficiency_lost\"");
     EXPECT_EQ(occurrences(read_file(folder.only("study.csv")), "\n"), 1 + 7);
-    EXPECT_EQ(
-        last_line(outcome.out), "mpirun -np 1 rochpcg --nx=512 --ny=512 --nz=288 --rt=1860 --backend=gpu "
-                                "--vendor\n"); // not the faster 560x280x280, which fills 22%
+    EXPECT_EQ(last_line(outcome.out),
+              "mpirun -np 1 rochpcg --nx=512 --ny=512 --nz=288 --rt=1860 --backend=gpu "
+              "--vendor\n"); // not the faster 560x280x280, which fills 22%
 }
 
 TEST(StoredStudy, HoldsARunOnlyAgainstItsOwnKind)
