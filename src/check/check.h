@@ -61,5 +61,10 @@ bool check_files_prepare(const struct check_request *request, struct result_file
 bool check_files_write_lists(const struct check_request *request, const struct check_report *report,
                              struct message *why);
 
+/* bare_result.c. Within a save that has only the supervisor's roll: prints the verdicts, adds them to
+   `result` and writes the lists. False, with the reason, if the files' names are refused. */
+bool check_conclude_bare(const struct check_request *request, const struct message *cut_short, time_t started,
+                         json_t *result, struct message *why);
+
 /* check.c. Takes the steps, and returns the exit code. Collective. */
 int check_run(const struct check_plan *plan, struct survey *survey);

@@ -126,12 +126,19 @@ static int run(const void *context)
     return exit_code;
 }
 
+static bool conclude_bare(const void *context, const struct message *cut_short, time_t started,
+                          json_t *result, struct message *why)
+{
+    const struct check_options *options = context;
+    return check_conclude_bare(&options->request, cut_short, started, result, why);
+}
+
 static int start(const struct command_line *line)
 {
     struct check_options options = check_options_read(line);
     if (options.request.plan.described.ranks > 0)
         return launch_described(line, run, &options);
-    return launch_survey(line, options.request.stall_limit_seconds, run, NULL, &options);
+    return launch_survey(line, options.request.stall_limit_seconds, run, conclude_bare, &options);
 }
 
 const struct command check_command = {

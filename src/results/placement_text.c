@@ -42,8 +42,11 @@ struct message rank_name(const struct rank_info *rank)
 {
     struct message name;
     bool on_gpu = rank->device_index >= 0;
-    message_set(&name, "%d (%s, %s%s%s)", rank->rank, rank->host, rank->device, on_gpu ? " at " : ", CPUs ",
-                on_gpu ? rank->pci_address : rank->cpus);
+    if (!*rank->device)
+        message_set(&name, "%d (%s)", rank->rank, rank->host);
+    else
+        message_set(&name, "%d (%s, %s%s%s)", rank->rank, rank->host, rank->device,
+                    on_gpu ? " at " : ", CPUs ", on_gpu ? rank->pci_address : rank->cpus);
     return name;
 }
 

@@ -24,8 +24,20 @@ enum {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local bool holds_lock;
 
+/* A launcher wakes a stopped rank before it kills it. By then another has saved and ended, and would seem
+ * lost. */
+static bool was_just_resumed(void)
+{
+    const struct activity *own = node_activity.own;
+    double since_pulse = 1e-9 * (double)(clock_nanoseconds() - own->pulse_nanoseconds);
+    return (!own->is_ending && since_pulse > supervisor.tick_seconds + LAUNCHER_SECONDS) ||
+           clock_seconds() < supervisor.resumed_until;
+}
+
 void results_lock(void)
 {
+    while (supervisor.answers && is_main_thread() && was_just_resumed())
+        clock_sleep(supervisor.tick_seconds);
     pthread_mutex_lock(&lock);
     holds_lock = true;
 }
@@ -159,13 +171,6 @@ static void save(int alert, bool has_lost_ranks, const struct message *why)
     else if (alert != ALERT_STALL)
         message_print(why);
     fflush(stdout);
-}
-
-/* A launcher wakes a stopped rank before it kills it. By then another has saved and ended, and would seem
- * lost. */
-static bool was_just_resumed(void)
-{
-    return supervisor.resumed_seconds > 0 && clock_seconds() < supervisor.resumed_seconds + LAUNCHER_SECONDS;
 }
 
 /* On the last rank. A rank 0 that is merely cut off saves more than this one could, so it goes first. Its

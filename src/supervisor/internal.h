@@ -33,18 +33,19 @@ extern struct supervisor {
     int rank, size;
     const char *host;
     _Atomic enum stage stage;
-    atomic_bool answers;       /* some thread serves the post */
-    _Atomic double seconds;    /* counted in ticks, so a job that is suspended loses one at most */
-    _Atomic double deadline;   /* on that clock, or 0 */
-    double resumed_seconds;    /* when this process last came out of a long stop */
-    atomic_bool was_signalled; /* also after the first alert */
-    atomic_bool was_called;    /* by rank 0, which is therefore saving */
+    atomic_bool answers;          /* some thread serves the post */
+    _Atomic double seconds;       /* counted in ticks, so a job that is suspended loses one at most */
+    _Atomic double deadline;      /* on that clock, or 0 */
+    _Atomic double resumed_until; /* soon after the end of a long stop, on the real clock */
+    atomic_bool was_signalled;    /* also after the first alert */
+    atomic_bool was_called;       /* by rank 0, which is therefore saving */
     struct save save, bare_save;
 } supervisor;
 
 /* supervisor.c. The first is safe in a signal handler. `why` is NULL if the alert says it all. */
 void raise_alert(int alert, const struct message *why);
 _Noreturn void await_end(void);
+bool is_main_thread(void);
 bool is_stop_signal(int alert);
 struct roll_entry own_roll_entry(void);
 

@@ -71,7 +71,7 @@ void await_end(void)
         pause();
 }
 
-static bool is_main_thread(void)
+bool is_main_thread(void)
 {
     return pthread_equal(pthread_self(), watch.main_thread);
 }
@@ -221,7 +221,7 @@ static bool pass_tick(void)
         status = sem_timedwait(&watch.woken, &end);
     while (status != 0 && errno == EINTR);
     if (clock_seconds() > due + LAUNCHER_SECONDS)
-        supervisor.resumed_seconds = clock_seconds();
+        supervisor.resumed_until = clock_seconds() + LAUNCHER_SECONDS;
     supervisor.seconds = supervisor.seconds + supervisor.tick_seconds;
     return status != 0;
 }

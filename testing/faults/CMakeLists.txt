@@ -11,3 +11,7 @@ endforeach()
 
 add_suite(faults_test SOURCES faults_test.cpp)
 add_dependencies(faults_test rochpcg-unlucky)
+
+add_suite(lost_hosts_test SOURCES lost_hosts_test.cpp)
+target_link_libraries(lost_hosts_test PRIVATE test_cluster)
+add_dependencies(lost_hosts_test rochpcg)
