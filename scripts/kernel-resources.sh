@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Compiles the hot GPU kernels and prints what each uses. Fails if one spills registers or uses scratch memory,
-# or if a sweep lacks the acquire, the release or the streaming accesses that it is meant to have.
+# or if a sweep or a product lacks the acquire, the release, or the streaming or 16-byte accesses that it is meant to have.
 #
 #   scripts/kernel-resources.sh [--build=FOLDER] [TARGET...]        default: gfx90a gfx1030 sm_90
 #
@@ -10,7 +10,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 hot_files=(sparse.hip symgs.hip vector.hip bandwidth.hip)
-row_format='%-9s %-22s %9s %8s %7s %6s %6s  %-36s %s\n'
+row_format='%-9s %-22s %9s %8s %7s %6s %6s  %-42s %s\n'
 
 # Prints "name registers scratch_bytes spills waves loads" for each kernel in AMD's assembly. Loads are the most
 # that one thread has in flight, on a straight reading of the code.
@@ -50,6 +50,7 @@ memory_accesses() {
         /(atom|red)\..*release\.gpu/ { has[name, "release"] }
         /global_atomic_add / && waited && !unfinished && (written_back || !has_chiplets) { has[name, "release"] }
         /ld\.global\.cs\.f64/ || /global_load_dwordx2 .* (slc|nt)/ { has[name, "stream-in"] }
+        /ld\.global\.cs\.v2\.f64/ || /global_load_dwordx4 .* (slc|nt)/ { has[name, "pairs"] }
         /st\.global\.cs\.f64/ || /global_store_dwordx2 .* (slc|nt)/ { has[name, "stream-out"] }
         /ld\.global\.nc\.f64/ { has[name, "read-only"] }
         /s_waitcnt vmcnt\(0\)/ { waited = 1; storing = 0 }
@@ -58,7 +59,7 @@ memory_accesses() {
         /s_barrier|buffer_gl0_inv|buffer_wbl2|global_|s_endpgm/ { waited = 0 }
         /s_barrier|global_|s_endpgm/ { written_back = 0 }
         END {
-            count = split("acquire release stream-in stream-out read-only", kinds)
+            count = split("acquire release stream-in pairs stream-out read-only", kinds)
             for (name in names) {
                 list = ""
                 for (i = 1; i <= count; i++)
@@ -72,7 +73,7 @@ memory_accesses() {
 # see the x of other blocks.
 meant_accesses() {
     [[ $1 != symgs_flags* ]] || printf acquire,release,
-    printf stream-in
+    printf stream-in,pairs
     [[ $1 != *'<'[012]'>' ]] || printf ,stream-out
 }
 
@@ -102,6 +103,8 @@ report() {
         ((scratch == 0 && spills == 0)) || verdict=FAILED status=1
         [[ $name != symgs_* || $accesses == "$(meant_accesses "$name")" ]] ||
             verdict="FAILED: should be $(meant_accesses "$name")" status=1
+        [[ ! $name =~ ^(spmv|spmv_dot|upper_spmv|coarse_residual)$ || $accesses == *pairs* ]] ||
+            verdict="FAILED: should have pairs" status=1
         # shellcheck disable=SC2059
         printf "$row_format" "$1" "$name" "$registers" "$scratch" "$spills" "$waves" "$loads" "$accesses" "$verdict"
         count=$((count + 1))
