@@ -12,7 +12,7 @@ add_custom_target(man_page ALL DEPENDS ${man_page})
 install(FILES ${man_page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES hpcg.dat TYPE BIN)
 install(FILES LICENSE TYPE DOC)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN *.in EXCLUDE)
 # The manual links to these.
 install(FILES deps/packages.txt deps/sources.txt DESTINATION ${CMAKE_INSTALL_DOCDIR}/deps)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# An official run on nodes with 8 AMD GPUs each. docs/hardware.md says where it has run.
+# An official run on nodes with 8 AMD GPUs each. docs/performance.md says where it has run.
 # With Cray's MPICH, use slurm-cray.sh: it would abort with these unbound ranks.
 #
 #   sbatch --nodes=4 --account=... --partition=... slurm-amd.sh
