@@ -15,7 +15,6 @@ struct hierarchy *hierarchy_create(const struct backend *backend, struct device 
         hierarchy->shortcuts = *backend->shortcuts;
     if (!hierarchy->shortcuts.symgs_from_zero) /* which keeps t for the residual */
         hierarchy->shortcuts.coarse_residual_local = NULL;
-    hierarchy->transport = &TRANSPORTS[TRANSPORT_MPI];
     hierarchy->timeline = (struct timeline){.backend = backend, .device = device};
     return hierarchy;
 }
@@ -107,7 +106,4 @@ void hierarchy_optimize(struct hierarchy *hierarchy, enum row_order order)
         if (level->coarser && !hierarchy->shortcuts.coarse_residual_local)
             level->az = level_create_vector(level);
     }
-    hierarchy->transport_choice = choose_transport(hierarchy, hierarchy->transport_request);
-    for (struct level *level = hierarchy->levels; level; level = level->coarser)
-        choose_schedule(level);
 }

@@ -5,7 +5,6 @@
 #include "problem/halo_plan.h"
 #include "solver/schedule_choice.h"
 #include "solver/timeline.h"
-#include "solver/transport.h"
 
 struct level {
     struct hierarchy *hierarchy;
@@ -25,16 +24,14 @@ struct hierarchy {
     const struct backend *backend;
     struct device *device;
     enum rules rules;
-    struct shortcuts shortcuts; /* those in use */
-    const struct transport *transport;
-    enum transport_kind transport_request; /* may be changed until it is optimized */
-    struct transport_choice transport_choice;
+    struct shortcuts shortcuts;        /* those in use */
+    const struct transport *transport; /* NULL until one is chosen */
     int level_count;
     struct level levels[LEVELS];
     struct timeline timeline;
 };
 
-/* With no levels yet, and MPI as its transport. */
+/* With no levels yet. */
 struct hierarchy *hierarchy_create(const struct backend *backend, struct device *device, enum rules rules);
 void hierarchy_destroy(struct hierarchy *hierarchy);
 
@@ -44,7 +41,8 @@ void hierarchy_generate_level(struct hierarchy *hierarchy, const struct geometry
 void hierarchy_import_level(struct hierarchy *hierarchy, const struct geometry *geometry,
                             const struct sparse_matrix *matrix);
 
-/* Readies all levels for use, and chooses the transport and their schedules. Collective. */
+/* Converts the levels and gives them their vectors. They then need a transport, and after it their schedules.
+ */
 void hierarchy_optimize(struct hierarchy *hierarchy, enum row_order order);
 
 static inline bool level_has_halo(const struct level *level)

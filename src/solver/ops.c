@@ -1,6 +1,7 @@
 #include "solver/ops.h"
 
 #include "comm/activity.h"
+#include "solver/transport.h"
 
 _Static_assert((int)REGION_LEVELS == (int)LEVELS, "each level has its own regions");
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "solver/hierarchy.h"
+#include "solver/transport.h"
 
 #include <math.h>
 

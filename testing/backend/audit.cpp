@@ -7,6 +7,7 @@
 extern "C" {
 #include "solver/cg.h"
 #include "solver/ops.h"
+#include "solver/transport.h"
 }
 
 namespace
@@ -177,6 +178,9 @@ hierarchy *build_levels(const Subject &subject, Model &model)
         }
     }
     hierarchy_optimize(built, subject.order);
+    choose_transport(built, TRANSPORT_MPI);
+    for (level *each = built->levels; each; each = each->coarser)
+        choose_schedule(each);
     check_schedules(built);
     for (size_t depth = 0; depth < model.levels.size(); depth++) {
         auto &order = model.levels[depth].order;

@@ -35,7 +35,7 @@ protected:
     {
         const geometry geometry = {comm_rank(), {2, 1, 1}, {16, 16, 16}, 0, 0, 0, nullptr};
         instance problem = instance_generate(&table, device, &geometry, rules);
-        problem.hierarchy->transport_request = request;
+        problem.transport_request = request;
         instance_optimize(&problem, ROW_ORDER_TUNED);
         return problem;
     }
@@ -77,7 +77,7 @@ TEST_F(Transport, AllRanksTakeNcclIfMpiIsSlowOnOne)
         gpu.unpack(a);
     };
     instance problem = build(slowed, TRANSPORT_FASTEST, RULES_VENDOR);
-    EXPECT_GE(problem.hierarchy->transport_choice.seconds[TRANSPORT_MPI], 7 * 0.03);
+    EXPECT_GE(problem.transport_choice.seconds[TRANSPORT_MPI], 7 * 0.03);
     EXPECT_EQ(problem.hierarchy->transport, &TRANSPORTS[TRANSPORT_NCCL]);
     instance_free(&problem);
 }

@@ -67,11 +67,11 @@ static struct instance set_up_and_optimize(struct benchmark *benchmark)
     result->setup_seconds = phase_end(benchmark);
 
     phase_begin(benchmark, PHASE_OPTIMIZE);
-    instance.hierarchy->transport_request = plan->transport;
+    instance.transport_request = plan->transport;
     instance_optimize(&instance, ROW_ORDER_TUNED);
     result->optimize_seconds = phase_end(benchmark);
     result->optimize_seconds += check_schedules(instance.hierarchy);
-    result->transport = instance.hierarchy->transport_choice;
+    result->transport = instance.transport_choice;
     /* A failure in a library that has lost must not end the run. */
     if (result->transport.was_timed && result->transport.chosen != TRANSPORT_NCCL)
         plan->backend->nccl->leave();

@@ -11,13 +11,17 @@ struct instance instance_generate(const struct backend *backend, struct device *
         struct geometry level_geometry = geometry_coarsen(geometry, depth);
         hierarchy_generate_level(hierarchy, &level_geometry, depth + 1 < LEVELS);
     }
-    return (struct instance){backend, hierarchy, {.level = hierarchy->levels}};
+    return (struct instance){
+        .backend = backend, .hierarchy = hierarchy, .system = {.level = hierarchy->levels}};
 }
 
 void instance_optimize(struct instance *instance, enum row_order order)
 {
     struct linear_system *system = &instance->system;
     hierarchy_optimize(instance->hierarchy, order);
+    instance->transport_choice = choose_transport(instance->hierarchy, instance->transport_request);
+    for (struct level *level = system->level; level; level = level->coarser)
+        choose_schedule(level);
     system->b = level_create_vector(system->level);
     system->x = level_create_vector(system->level);
     system->p = level_create_vector(system->level);

@@ -3,11 +3,14 @@
 
 #include "probes/hpcg/phase.h"
 #include "solver/cg.h"
+#include "solver/transport.h"
 
 struct instance {
     const struct backend *backend;
     struct hierarchy *hierarchy;
     struct linear_system system;
+    enum transport_kind transport_request; /* MPI, unless it is changed before optimizing */
+    struct transport_choice transport_choice;
 };
 
 /* HPCG's setup: the four levels and their halo plans. */
