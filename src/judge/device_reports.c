@@ -128,7 +128,7 @@ void device_states_judge(struct findings *cases, const struct table *devices, co
     struct message fault;
     for (int i = 0; i < devices->count; i++) {
         const struct rank_result *rank = table_row(devices, i);
-        struct judgement of_memory = {NOT_JUDGED}, of_links = {NOT_JUDGED};
+        struct judgement of_memory = {.outcome = NOT_JUDGED}, of_links = {.outcome = NOT_JUDGED};
         if (describe_memory(&rank->telemetry, &of_memory, &fault))
             add_for_card(cases, cards, "ecc_errors", &rank->info, of_memory, &fault);
         if (describe_links(&rank->telemetry, links[i], usual[i].reference.value, &of_links, &fault))

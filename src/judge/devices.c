@@ -198,7 +198,7 @@ static struct finding *add_throttling(struct findings *cases, const struct rank_
                                       struct slowing slowing, struct reference peers_mhz)
 {
     const struct telemetry *device = &rank->telemetry;
-    struct judgement clock = {NOT_JUDGED};
+    struct judgement clock = {.outcome = NOT_JUDGED};
     if (device->lasting_reasons && device->core_mhz > 0)
         clock = judge(&policies[POLICY_CLOCK], device->core_mhz, peers_mhz);
     struct finding *finding;

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <numeric>
 
 uint3 threadIdx, blockIdx;
@@ -113,6 +114,8 @@ unsigned warp_shift;
 Runner caller;
 Runner *running = &caller;
 std::vector<Runner *> idle;
+std::vector<std::unique_ptr<Runner>> all_runners; // these two own what the other lists point to
+std::vector<std::unique_ptr<Block>> all_blocks;
 
 uint3 position_in(dim3 shape, uint64_t number)
 {
@@ -157,7 +160,7 @@ __attribute__((no_sanitize_address)) void copy_unchecked(volatile char *to, cons
 void start_block()
 {
     if (spare_blocks.empty())
-        spare_blocks.push_back(new Block{});
+        spare_blocks.push_back(all_blocks.emplace_back(new Block{}).get());
     block = spare_blocks.back();
     spare_blocks.pop_back();
 
@@ -217,7 +220,7 @@ bool change_block()
 Runner *idle_runner()
 {
     if (idle.empty())
-        return new Runner{Fiber(serve)};
+        return all_runners.emplace_back(new Runner{Fiber(serve)}).get();
     Runner *runner = idle.back();
     idle.pop_back();
     return runner;
