@@ -1,6 +1,9 @@
 add_executable(schedule-parallelism schedule_parallelism.c)
 target_link_libraries(schedule-parallelism PRIVATE rochpcg_core)
 
+add_executable(check-judging check_judging.c)
+target_link_libraries(check-judging PRIVATE rochpcg_core)
+
 # A yardstick only: nothing else uses MKL, and it is not looked for unless HPCG_MKL_DIR is given.
 set(HPCG_MKL_DIR "" CACHE PATH "Intel MKL, for the benchmark mkl-iteration")
 if(HPCG_MKL_DIR)

@@ -113,6 +113,9 @@ promtool check metrics <"$work/results/rochpcg.prom"
 run_job_with_epilog --no-such-option idle
 grep 'refused its settings' "$work/results/system.log"
 
+run_job_with_epilog "${small_check[*]}" idle 'launcher=(mpirun --allow-run-as-root -np 9999)'
+grep 'launcher refused its settings' "$work/results/system.log"
+
 run_job_with_epilog "${small_check[*]} --min-gflops=1e6 --bad-hosts=$work/bad-hosts" drained
 sinfo --noheader --format='%T: %E' | grep 'rochpcg: slow_rank .*--min-gflops'
 promtool check metrics <"$work/results/rochpcg.prom"

@@ -242,7 +242,8 @@ static bool review(struct inspection *check, enum step step)
 {
     unsigned char *states = memory_allocate(comm_size(), sizeof *states);
     results_lock();
-    struct nodes nodes = comm_rank() == 0 ? judge_nodes(check) : (struct nodes){0};
+    bool has_news = step != STEP_NOISE || check->plan->baseline || check->record.findings.count > 0;
+    struct nodes nodes = comm_rank() == 0 && has_news ? judge_nodes(check) : (struct nodes){0};
     for (const struct node_row *node = nodes.items; node < nodes.items + nodes.count; node++) {
         enum node_state state = state_of(check, node);
         for (const int *rank = node->ranks; rank < node->ranks + node->rank_count; rank++) {

@@ -25,11 +25,14 @@
 /* A device takes seconds to warm up, so a quicker change is other load. */
 #define WARMING_SECONDS 5.0
 
+enum figure { OF_SPEED, OF_PACE, OF_WANDER, OF_SLOWING_ERROR, OF_CLOCK, FIGURES };
+
 struct trial {
     const struct table *devices;
     bool is_solo;
     struct likeness *likenesses;
     struct peers peers;
+    struct peer_reference *references[FIGURES]; /* NULL until a rank needs them, as few do if all are sound */
 };
 
 static struct rank_result *rank_at(const struct trial *trial, int index)
@@ -74,6 +77,8 @@ static struct trial trial_of(const struct table *devices)
 
 static void trial_free(struct trial *trial)
 {
+    for (int figure = 0; figure < FIGURES; figure++)
+        memory_free(trial->references[figure]);
     peers_free(&trial->peers);
     memory_free(trial->likenesses);
 }
@@ -82,8 +87,6 @@ static bool takes_turns(const struct trial *trial, int index)
 {
     return trial->likenesses[index].gpu_sharers > 0 || trial->likenesses[index].shares_cores;
 }
-
-typedef double figure_function(const struct trial *trial, int index);
 
 /* All ranks of a run take equally long, so only compute time tells. */
 static double speed_of(const struct trial *trial, int index)
@@ -117,15 +120,38 @@ static double clock_of(const struct trial *trial, int index)
     return mhz > 0 ? mhz : NAN;
 }
 
-static struct peer_reference *references_of(const struct trial *trial, const struct peers *peers,
-                                            enum policy_name policy, figure_function *figure_of)
+static struct peers peers_by_backend(const struct trial *trial)
 {
-    double *figures = memory_allocate(peers->count, sizeof *figures);
-    for (int i = 0; i < peers->count; i++)
-        figures[i] = figure_of(trial, i);
-    struct peer_reference *references = peers_references(peers, &policies[policy], figures);
+    struct likeness *backends = memory_allocate(trial->peers.count, sizeof *backends);
+    for (int i = 0; i < trial->peers.count; i++)
+        backends[i].backend = trial->likenesses[i].backend;
+    struct peers peers = peers_of(backends, trial->peers.count);
+    memory_free(backends);
+    return peers;
+}
+
+/* Among the rank's peers or, for the pace, among all on its back end. */
+static const struct peer_reference *usual(struct trial *trial, enum figure figure, int index)
+{
+    static const struct {
+        enum policy_name policy;
+        double (*of)(const struct trial *trial, int index);
+    } kinds[FIGURES] = {[OF_SPEED] = {POLICY_DEVICE_SPEED, speed_of},
+                        [OF_PACE] = {POLICY_DEVICE_SPEED, pace_of},
+                        [OF_WANDER] = {POLICY_SLOWING, wander_of},
+                        [OF_SLOWING_ERROR] = {POLICY_SLOWING, slowing_error_of},
+                        [OF_CLOCK] = {POLICY_CLOCK, clock_of}};
+    if (trial->references[figure])
+        return &trial->references[figure][index];
+    double *figures = memory_allocate(trial->peers.count, sizeof *figures);
+    for (int i = 0; i < trial->peers.count; i++)
+        figures[i] = kinds[figure].of(trial, i);
+    struct peers peers = figure == OF_PACE ? peers_by_backend(trial) : trial->peers;
+    trial->references[figure] = peers_references(&peers, &policies[kinds[figure].policy], figures);
+    if (figure == OF_PACE)
+        peers_free(&peers);
     memory_free(figures);
-    return references;
+    return &trial->references[figure][index];
 }
 
 /* A rank inside the grid has more halo to handle than one at its corner, by up to about its box's surface. */
@@ -145,13 +171,17 @@ static struct judgement judge_speed(const struct trial *trial, int index, double
 }
 
 /* Where the usual device's speed wanders, as in a virtual machine, a lag within that says nothing. */
-static struct judgement judge_lag(const struct trial *trial, int index, const struct peer_reference *peers,
-                                  double wander)
+static struct judgement judge_lag(struct trial *trial, int index)
 {
     const struct rank_result *rank = rank_at(trial, index);
+    const struct peer_reference *peers = usual(trial, OF_SPEED, index);
     struct reference reference = peers->reference;
     bool has_other_box = rank->rows != rank_at(trial, peers->median)->rows;
-    reference.excused = fmax(wander, has_other_box ? 1 + OTHER_BOX_MARGIN + rank->surface_share : 0);
+    reference.excused = has_other_box ? 1 + OTHER_BOX_MARGIN + rank->surface_share : 0;
+    struct judgement lag = judge_speed(trial, index, speed_of(trial, index), reference);
+    if (lag.outcome != JUDGED_WORSE)
+        return lag;
+    reference.excused = fmax(reference.excused, usual(trial, OF_WANDER, index)->reference.value);
     return judge_speed(trial, index, speed_of(trial, index), reference);
 }
 
@@ -169,11 +199,13 @@ struct slowing {
 
 /* A few sets may agree by luck, so no rank's error is taken as less than its peers'. The scheduler moves
    ranks that take turns, and that changes their speed. */
-static struct slowing judge_slowing(const struct trial *trial, int index, double usual_error)
+static struct slowing judge_slowing(struct trial *trial, int index)
 {
     const struct rank_result *rank = rank_at(trial, index);
-    if (takes_turns(trial, index) || rank->compute_seconds + rank->wait_seconds < WARMING_SECONDS)
+    if (rank->compute_slowing == 0 || takes_turns(trial, index) ||
+        rank->compute_seconds + rank->wait_seconds < WARMING_SECONDS)
         return (struct slowing){0};
+    double usual_error = usual(trial, OF_SLOWING_ERROR, index)->reference.value - 1;
     struct reference first_sets = {100, fmax(rank->slowing_error, usual_error),
                                    .comparisons = trial->peers.count};
     double percent = 100 * (1 + rank->compute_slowing);
@@ -194,13 +226,14 @@ static struct finding *add_case(struct findings *cases, const char *kind, const 
 }
 
 /* NULL unless it slows down, or says that it is held back. */
-static struct finding *add_throttling(struct findings *cases, const struct rank_result *rank,
-                                      struct slowing slowing, struct reference peers_mhz)
+static struct finding *add_throttling(struct findings *cases, struct trial *trial, int index,
+                                      struct slowing slowing)
 {
+    const struct rank_result *rank = rank_at(trial, index);
     const struct telemetry *device = &rank->telemetry;
     struct judgement clock = {.outcome = NOT_JUDGED};
     if (device->lasting_reasons && device->core_mhz > 0)
-        clock = judge(&policies[POLICY_CLOCK], device->core_mhz, peers_mhz);
+        clock = judge(&policies[POLICY_CLOCK], device->core_mhz, usual(trial, OF_CLOCK, index)->reference);
     struct finding *finding;
     if (clock.outcome == JUDGED_WORSE) {
         finding = add_case(cases, "throttling", rank, clock);
@@ -246,14 +279,14 @@ static void add_lag(struct findings *cases, const struct rank_result *rank, stru
 }
 
 /* Of a rank that is not slow for its kind, against the usual one on its back end. */
-static void add_imbalance(struct findings *cases, const struct trial *trial, int index,
-                          const struct peer_reference *usual, struct reference own_kind)
+static void add_imbalance(struct findings *cases, struct trial *trial, int index)
 {
-    const struct rank_result *rank = rank_at(trial, index), *model = rank_at(trial, usual->median);
-    if (rank->rows == model->rows && trial->peers.group[index] == trial->peers.group[usual->median])
+    const struct peer_reference *pace = usual(trial, OF_PACE, index);
+    const struct rank_result *rank = rank_at(trial, index), *model = rank_at(trial, pace->median);
+    if (rank->rows == model->rows && trial->peers.group[index] == trial->peers.group[pace->median])
         return;
-    double to_speed = speed_of(trial, index) / pace_of(trial, index);
-    own_kind.value = to_speed * usual->reference.value;
+    struct reference own_kind = usual(trial, OF_SPEED, index)->reference;
+    own_kind.value = pace->reference.value * speed_of(trial, index) / pace_of(trial, index);
     struct judgement lag = judge_speed(trial, index, speed_of(trial, index), own_kind);
     if (lag.outcome != JUDGED_WORSE)
         return;
@@ -264,18 +297,6 @@ static void add_imbalance(struct findings *cases, const struct trial *trial, int
         message_append(text, "%.2f times its rows.", (double)rank->rows / model->rows);
     else
         message_append(text, "another device, or another share of one.");
-}
-
-static struct peer_reference *usual_paces(const struct trial *trial)
-{
-    struct likeness *backends = memory_allocate(trial->peers.count, sizeof *backends);
-    for (int i = 0; i < trial->peers.count; i++)
-        backends[i].backend = trial->likenesses[i].backend;
-    struct peers peers = peers_of(backends, trial->peers.count);
-    struct peer_reference *usual = references_of(trial, &peers, POLICY_DEVICE_SPEED, pace_of);
-    peers_free(&peers);
-    memory_free(backends);
-    return usual;
 }
 
 static void keep_share(const struct trial *trial, int index, const struct peer_reference *peers)
@@ -309,30 +330,22 @@ struct findings devices_judge(const struct table *devices, bool judges_slowing)
 {
     struct trial trial = trial_of(devices);
     struct findings cases = {0};
-    struct peer_reference *speeds = references_of(&trial, &trial.peers, POLICY_DEVICE_SPEED, speed_of),
-                          *clocks = references_of(&trial, &trial.peers, POLICY_CLOCK, clock_of),
-                          *wanders = references_of(&trial, &trial.peers, POLICY_SLOWING, wander_of),
-                          *errors = references_of(&trial, &trial.peers, POLICY_SLOWING, slowing_error_of),
-                          *paces = usual_paces(&trial);
+    bool are_alike = true;
+    for (int i = 0; i < devices->count; i++)
+        are_alike =
+            are_alike && trial.peers.group[i] == 0 && rank_at(&trial, i)->rows == rank_at(&trial, 0)->rows;
     for (int i = 0; i < devices->count; i++) {
-        const struct rank_result *rank = rank_at(&trial, i);
-        keep_share(&trial, i, &speeds[i]);
+        keep_share(&trial, i, usual(&trial, OF_SPEED, i));
         if (isnan(speed_of(&trial, i)))
             continue;
-        struct slowing slowing =
-            judges_slowing ? judge_slowing(&trial, i, errors[i].reference.value - 1) : (struct slowing){0};
-        struct finding *throttling = add_throttling(&cases, rank, slowing, clocks[i].reference);
-        struct judgement lag = judge_lag(&trial, i, &speeds[i], wanders[i].reference.value);
+        struct finding *throttling = add_throttling(
+            &cases, &trial, i, judges_slowing ? judge_slowing(&trial, i) : (struct slowing){0});
+        struct judgement lag = judge_lag(&trial, i);
         if (lag.outcome == JUDGED_WORSE)
-            add_lag(&cases, rank, lag, throttling);
-        else
-            add_imbalance(&cases, &trial, i, &paces[i], speeds[i].reference);
+            add_lag(&cases, rank_at(&trial, i), lag, throttling);
+        else if (!are_alike)
+            add_imbalance(&cases, &trial, i);
     }
-    memory_free(paces);
-    memory_free(errors);
-    memory_free(wanders);
-    memory_free(clocks);
-    memory_free(speeds);
     return conclude(&trial, cases);
 }
 
@@ -340,10 +353,8 @@ struct findings devices_judge_reports(const struct table *devices)
 {
     struct trial trial = trial_of(devices);
     struct findings cases = {0};
-    struct peer_reference *clocks = references_of(&trial, &trial.peers, POLICY_CLOCK, clock_of);
     for (int i = 0; i < devices->count; i++)
-        add_throttling(&cases, rank_at(&trial, i), (struct slowing){0}, clocks[i].reference);
-    memory_free(clocks);
+        add_throttling(&cases, &trial, i, (struct slowing){0});
     return conclude(&trial, cases);
 }
 

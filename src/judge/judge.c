@@ -114,8 +114,8 @@ struct reference reference_of_peers(const struct policy *policy, const double *v
     double *sorted = memory_duplicate(values, count, sizeof *sorted);
     sort_ascending(sorted, count);
     double median = sorted[policy->better == MORE_IS_BETTER ? count / 2 : (count - 1) / 2], n = count;
+    double seen = typical_of(sorted, count).deviation / (median + offset_of(policy));
     memory_free(sorted);
-    double seen = typical_of(values, count).deviation / (median + offset_of(policy));
     double small = fmin(seen, USUAL_SCATTER);
     double pooled = sqrt((USUAL_SCATTER_WEIGHT * USUAL_SCATTER * USUAL_SCATTER + n * small * small) /
                          (USUAL_SCATTER_WEIGHT + n));
@@ -146,13 +146,18 @@ struct limits {
     double least, with_scatter;
 };
 
+static double scaled(double value, double factor, double side)
+{
+    return side > 0 ? value * factor : value / factor;
+}
+
 static struct limits limits_on_side(const struct policy *policy, struct reference reference, double side)
 {
     double value = reference.value, offset = offset_of(policy);
-    double least = fmax(side * value * pow(policy->factor, side), side * value + policy->margin);
+    double least = fmax(side * scaled(value, policy->factor, side), side * value + policy->margin);
     least = side > 0 && policy->harmless > 0 ? fmax(least, policy->harmless) : least;
     double explained = factor_explained(policy, reference);
-    double with_scatter = fmax(least, side * ((value + offset) * pow(explained, side) - offset));
+    double with_scatter = fmax(least, side * (scaled(value + offset, explained, side) - offset));
     return (struct limits){side * least, side * with_scatter};
 }
 

@@ -269,32 +269,40 @@ static struct judgement judge_least_rating(const struct trial *trial, int rank)
                        trial->evidence->limits.least_gflops);
 }
 
-/* A limit that the user gave is named even where another cause explains the rating. Frees the cases. */
-static void accuse_devices(const struct trial *trial, struct findings cases)
+/* A limit that the user gave is named even where another cause explains the rating. */
+static void accuse_of_slowness(const struct trial *trial, const struct finding *one)
 {
-    for (struct finding *one = cases.items; one < cases.items + cases.count; one++) {
-        int rank = one->ranks.ranks[0];
-        struct node_row *node = trial->node_of_rank[rank];
-        bool is_of_speed = strcmp(one->kind, "slow_rank") == 0 || strcmp(one->kind, "throttling") == 0;
-        bool is_timed = is_of_speed &&
-                        !(trial->evidence->alone[rank].rank.telemetry.lasting_reasons & THROTTLE_FAULTS) &&
-                        !(trial->evidence->together[rank].rank.telemetry.lasting_reasons & THROTTLE_FAULTS);
-        if (is_timed ? is_slowness_explained(node, rank)
-                     : has_cause(node, is_of_speed ? NULL : one->kind, rank))
-            continue;
-        if (one->severity != SEVERITY_FAULT) {
-            if (is_of_speed)
-                *findings_add(&trial->nodes->doubts, one->kind, NULL, 0, &one->text) = *one;
-            continue;
-        }
-        if (is_timed && !is_worse_in(trial, STEP_DEVICES, one->judgement))
-            continue;
+    const struct evidence *evidence = trial->evidence;
+    int rank = one->ranks.ranks[0];
+    struct node_row *node = trial->node_of_rank[rank];
+    unsigned reasons = evidence->alone[rank].rank.telemetry.lasting_reasons |
+                       evidence->together[rank].rank.telemetry.lasting_reasons;
+    bool is_timed = !(reasons & THROTTLE_FAULTS);
+    if (is_timed ? is_slowness_explained(node, rank) : has_cause(node, "throttling", rank))
+        return;
+    if (one->severity != SEVERITY_FAULT) {
+        *findings_add(&trial->nodes->doubts, one->kind, NULL, 0, &one->text) = *one;
+    } else if (!is_timed || is_worse_in(trial, STEP_DEVICES, one->judgement)) {
         struct message *text = accuse(node, one->kind, rank, one->judgement);
         *text = one->text;
         struct judgement rating = judge_least_rating(trial, rank);
-        if (is_of_speed && rating.outcome == JUDGED_WORSE)
+        if (rating.outcome == JUDGED_WORSE)
             message_append(text, " It %s", missed_rating(rating, "--min-gflops").text);
     }
+}
+
+/* Faulty memory or links come first, since they slow a GPU. Frees the cases. */
+static void accuse_devices(const struct trial *trial, struct findings cases)
+{
+    for (const struct finding *one = cases.items; one < cases.items + cases.count; one++) {
+        int rank = one->ranks.ranks[0];
+        bool is_of_state = strcmp(one->kind, "ecc_errors") == 0 || strcmp(one->kind, "degraded_link") == 0;
+        if (is_of_state && !has_cause(trial->node_of_rank[rank], one->kind, rank))
+            *accuse(trial->node_of_rank[rank], one->kind, rank, one->judgement) = one->text;
+    }
+    for (const struct finding *one = cases.items; one < cases.items + cases.count; one++)
+        if (strcmp(one->kind, "slow_rank") == 0 || strcmp(one->kind, "throttling") == 0)
+            accuse_of_slowness(trial, one);
     findings_free(&cases);
 }
 
@@ -490,17 +498,17 @@ void nodes_add_findings(const struct nodes *nodes, struct findings *findings)
                                         "ecc_errors",     "degraded_link", "throttling",   "slow_rank",
                                         "slow_memory",    "slow_node",     "regression"};
     struct findings causes = {0};
-    bool has_noisy_node = false;
     for (const struct node_row *node = nodes->items; node < nodes->items + nodes->tally[VERDICT_FAILED];
-         node++) {
-        has_noisy_node |= node_has_cause(node, "noisy_rank");
+         node++)
         for (const struct finding *cause = node->causes.items;
              cause < node->causes.items + node->causes.count; cause++)
             *findings_add(&causes, cause->kind, NULL, 0, &cause->text) = *cause;
+    for (struct finding *one = findings->items; one < findings->items + findings->count; one++) {
+        int rank = one->ranks.count > 0 ? one->ranks.ranks[0] : WHOLE_NODE;
+        bool is_of_noise = strcmp(one->kind, "noisy_rank") == 0 || strcmp(one->kind, "noisy_machine") == 0;
+        if (is_of_noise && !has_cause(&(struct node_row){.causes = causes}, "noisy_rank", rank))
+            one->severity = SEVERITY_DOUBT; /* it fails no node */
     }
-    for (struct finding *one = findings->items; one < findings->items + findings->count && !has_noisy_node;
-         one++)
-        one->severity = strncmp(one->kind, "noisy_", strlen("noisy_")) == 0 ? SEVERITY_DOUBT : one->severity;
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
         findings_add_first(findings, &causes, kinds[i], SPELLED_OUT_CASES);
         findings_add_first(findings, &nodes->doubts, kinds[i], 0);

@@ -27,8 +27,13 @@ static int by_likeness(const void *left, const void *right, void *subjects)
 struct peers peers_of(const struct likeness *subjects, int count)
 {
     struct peers peers = {count, memory_allocate(count, sizeof(int)), memory_allocate(count, sizeof(int))};
-    for (int i = 0; i < count; i++)
+    bool are_alike = true;
+    for (int i = 0; i < count; i++) {
         peers.order[i] = i;
+        are_alike = are_alike && by_likeness(peers.order, &i, (void *)subjects) == 0;
+    }
+    if (are_alike)
+        return peers;
     qsort_r(peers.order, count, sizeof(int), by_likeness, (void *)subjects);
     for (const int *subject = peers.order + 1; subject < peers.order + count; subject++)
         peers.group[*subject] =

@@ -88,8 +88,9 @@ void check_store(const struct check_report *report, json_t *result)
     json_object_set_new(result, "check", json_pack("{s{}}", "limits"));
     rows_store(&check_schema, &report->summary, 1, result);
     rows_store(&check_step_schema, report->steps, STEP_COUNT, result);
-    if (report->nodes)
-        rows_store(&node_schema, report->nodes, report->node_count, result);
+    if (!report->nodes)
+        return;
+    rows_store(&node_schema, report->nodes, report->node_count, result);
     for (int i = 0; i < report->node_count; i++)
         store_causes(&report->nodes[i].causes, json_array_get(json_object_get(result, "nodes"), i));
 }

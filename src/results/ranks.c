@@ -100,7 +100,7 @@ static const char *const end_names[] = {"finished", "cut_short", "missing", "uno
 static const struct column device_columns[] = {
     {DEVICE(rating_gflops), "rating", "GFLOP/s", MORE_IS_BETTER, .digits = 4},
     {DEVICE(reference_gflops), "peers", "GFLOP/s", .presence = PRESENT_IF_NONZERO, .digits = 4},
-    {COLUMN(struct solo_device, rank.share_of_reference), "share_of_reference", "share",
+    {COLUMN(struct solo_device, rank.share_of_reference), "share_of_reference", "share", "%",
      .presence = PRESENT_IF_NONZERO, .is_share = true},
     {DEVICE(bandwidth_gbs), "read", "GB/s", MORE_IS_BETTER, .digits = 4},
     {DEVICE(outcome), "checks", .words = outcome_names},

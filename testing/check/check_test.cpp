@@ -323,8 +323,7 @@ TEST_F(MockNodes, FailForTheStateOfTheirGpus)
     if (!std::filesystem::exists(TEST_BIN "/stand-ins/nvml/libnvidia-ml.so.1"))
         GTEST_SKIP() << "needs NVML's header";
     preload += " LD_LIBRARY_PATH=" TEST_BIN "/stand-ins/nvml";
-    // As a sound H100 in a virtual machine: generation 5 with 16 lanes, no remaps, and no NVLink to be seen.
-    Outcome outcome = check({{"h100", "STAND_IN=throttle=power_cap"},
+    Outcome outcome = check({{"h100", "LD_LIBRARY_PATH=" TEST_BIN "/stand-ins/h100"},
                              {"unmapped", "STAND_IN=repair=failed"},
                              {"pending", "STAND_IN=repair=pending"},
                              {"earlier", "STAND_IN=old_uncorrected=1"},

@@ -55,7 +55,7 @@ TEST_P(RealHosts, OtherWorkOnEveryCoreFailsItsNodeByName)
 
 TEST_P(RealHosts, ANodeShortOfMemoryFailsAloneAndShrinksNoSize)
 {
-    const std::string options = "--backend=gpu --time=2 --mem=0.02%";
+    const std::string options = "--backend=gpu --time=2 --mem=0.03%";
     Outcome outcome = check("export ROCHPCG_EMULATOR_MEMORY=12000000000",
                             "export ROCHPCG_EMULATOR_MEMORY=2500000", options);
     expect_only_failure(outcome, "failed_device");
