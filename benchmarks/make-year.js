@@ -1,6 +1,6 @@
-// Writes a made-up result for each night of a year, with the sections and keys of real ones, for history-speed.sh.
+// Writes a made-up result for each night of a year, with the sections and keys of real ones, for the benchmarks.
 //
-//   node make-year.js FOLDER check|run NODES RANKS_PER_NODE
+//   node make-year.js FOLDER check|run NODES RANKS_PER_NODE [DAYS]
 //
 // Every figure scatters by 2%, and every tenth night a node is drained, which renumbers the ranks. On day 200, the
 // first card of node 7 loses 20%. From day 100 on, the first card of node 9 drifts down by 15% in all.
@@ -9,7 +9,7 @@ const fs = require("fs");
 const run = require("../testing/data/result-format-1.json"), network = require("../testing/data/result-network.json");
 
 const [FOLDER, KIND] = process.argv.slice(2), NODES = Number(process.argv[4]), PER_NODE = Number(process.argv[5]);
-const DAYS = 365, GFLOPS = 500, BUFFERS = ["host", "gpu"], WORST_LINKS = 256;
+const DAYS = Number(process.argv[6] ?? 365), MATRIX_SIDE = 2048, GFLOPS = 500, BUFFERS = ["host", "gpu"], WORST_LINKS = 256;
 
 /** @typedef {{node: number, host: string, card: number, rank: number, gflops: number}} Device */
 
@@ -23,7 +23,7 @@ const measured = value => value * (1 + 0.02 * Math.sqrt(-2 * Math.log(random()))
 function devicesOn(day) {
     const nodes = [...Array(NODES).keys()].filter(node => day % 10 !== 0 || node !== 10 + day % (NODES - 10));
     return nodes.flatMap((node, place) => [...Array(PER_NODE).keys()].map(card => {
-        const loss = card > 0 ? 0 : node === 7 && day >= 200 ? 0.2 : node === 9 ? 0.15 * Math.max(0, day - 100) / (DAYS - 100) : 0;
+        const loss = card > 0 ? 0 : node === 7 && day >= 200 ? 0.2 : node === 9 ? 0.15 * Math.max(0, day - 100) / 265 : 0;
         return {node, host: `node${String(node).padStart(4, "0")}`, card, rank: place * PER_NODE + card, gflops: GFLOPS * (1 - loss)};
     }));
 }
@@ -41,16 +41,18 @@ const linkFigures = () => ({send_usec: measured(0.4), one_way_usec: measured(2),
 
 /** @type {(hosts: Device[]) => object} `hosts` has each node's first device. */
 function linkSections(hosts) {
-    const packed = {first: 1, ratio: 1.01, rows: Array(hosts.length).fill("".padEnd(hosts.length, "OPQ"))};
+    const perCell = Math.ceil(hosts.length / MATRIX_SIDE), size = Math.ceil(hosts.length / perCell);
+    const packed = {first: 1, ratio: 1.01, rows: Array(size).fill("".padEnd(size, "OPQ"))};
     /** @type {(row: object) => object[]} */
-    const worst = row => BUFFERS.flatMap(buffers => Array(WORST_LINKS).fill({...row, buffers}));
+    const worst = row => BUFFERS.flatMap(buffers => Array(Math.min(WORST_LINKS, hosts.length * PER_NODE)).fill({...row, buffers}));
     return {
         latency: worst(network.latency[0]), p2p: worst(network.p2p[0]),
         link_classes: BUFFERS.map(buffers => ({...network.link_classes[0], class: "between nodes", buffers, typical: linkFigures()})),
+        link_coverage: BUFFERS.map(buffers => ({buffers, planned_bytes: 2 ** 22, hosts: hosts.length, unjudged_hosts: 0})),
         host_links: BUFFERS.flatMap(buffers => hosts.map(({host, rank}) => ({
             host, buffers, first_rank: rank, ranks: PER_NODE, links: hosts.length - 1, verdict: "passed",
             sent: linkFigures(), received: linkFigures(), slowest_rank: linkFigures()}))),
-        node_links: BUFFERS.map(buffers => ({buffers, size: hosts.length, hosts_per_cell: 1, coverage: 1,
+        node_links: BUFFERS.map(buffers => ({buffers, size, hosts_per_cell: perCell, coverage: 1,
                                              send_usec: packed, one_way_usec: packed, rate_GBps: packed}))};
 }
 

@@ -7,6 +7,7 @@
 #include "results/record.h"
 #include "results/stored.h"
 
+#include <malloc.h>
 #include <math.h>
 #include <string.h>
 
@@ -90,6 +91,8 @@ static int run(const struct command_line *line)
     struct message why;
     if (!read_options(line, &options, &why))
         return comm_fail(EXIT_CODE_BAD_INPUT, &why);
+    /* Merging the small blocks of each parsed result again and again takes a sixth of the time. */
+    mallopt(M_MXFAST, 0);
     const char **paths = command_line_operands(line);
     struct past *past = past_read_since(paths, line->operand_count, options.since, &why);
     memory_free(paths);

@@ -37,8 +37,6 @@ static void make_room(struct reader *reader, size_t bytes)
         return;
     reader->room = bytes + bytes / 8;
     reader->text = memory_resize(reader->text, reader->room + 1, 1);
-    memory_free(reader->kept);
-    reader->kept = memory_allocate(reader->room + 1, 1);
 }
 
 static bool opens_object(const struct reader *reader)
@@ -85,17 +83,10 @@ static bool read_file(struct reader *reader, const char *path, struct message *w
     return false;
 }
 
-/* A program that saves the file again may write 60.0 as 60, and a large machine's flops as digits that
-   overflow an integer. So every number is read as a real. */
-static json_t *parse_text(const char *text, size_t bytes, json_error_t *error)
-{
-    return json_loadb(text, bytes, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, error);
-}
-
 static json_t *parse_whole(const struct reader *reader, struct message *why)
 {
     json_error_t error;
-    json_t *root = parse_text(reader->text, reader->bytes, &error);
+    json_t *root = json_loadb(reader->text, reader->bytes, JSON_READING, &error);
     if (root)
         return root;
     if (opens_object(reader) && (size_t)error.position == reader->bytes &&
@@ -114,7 +105,7 @@ static json_t *parse_parts(const struct reader *reader, const char *parts, const
         "hpcg.set_seconds hpcg.checks hpcg.transport solo.median_gflops solo.devices.rank ranks.rank "
         "ranks.host link_coverage";
     const char *const lists[] = {checked_or_upgraded, parts, more_parts, NULL};
-    return parse_text(reader->kept, json_skim(reader->text, reader->bytes, lists, reader->kept), NULL);
+    return json_skim(reader->text, reader->bytes, lists);
 }
 
 /* Where skimming fails, the whole text tells the line and the cause. */
@@ -224,7 +215,6 @@ json_t *reader_read(struct reader *reader, const char *path, const char *parts, 
 void reader_free(struct reader *reader)
 {
     memory_free(reader->text);
-    memory_free(reader->kept);
 }
 
 json_t *result_read_parts(const char *path, const char *parts, struct message *why)

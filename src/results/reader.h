@@ -22,7 +22,7 @@ json_t *result_read_parts(const char *path, const char *parts, struct message *w
 
 /* For many files in turn, since fresh memory for each costs more than reading it. It starts as {0}. */
 struct reader {
-    char *text, *kept; /* of the last file: all that was read, and its parts */
+    char *text; /* all that was read of the last file */
     size_t bytes, room;
     bool is_foreign; /* if it was refused: it never was a result, unlike one that is damaged */
 };

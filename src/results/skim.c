@@ -1,12 +1,8 @@
 #include "results/skim.h"
 
-#include <jansson.h>
+#include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
-
-struct skimmer {
-    const char *at;
-    char *kept;
-};
 
 /* The paths as nested objects. An empty one ends a path. */
 static void add_paths(json_t *root, const char *paths)
@@ -20,17 +16,17 @@ static void add_paths(json_t *root, const char *paths)
     }
 }
 
-static char peek(struct skimmer *skimmer)
+static char peek(const char **at)
 {
-    while (*skimmer->at == ' ' || *skimmer->at == '\n' || *skimmer->at == '\t' || *skimmer->at == '\r')
-        skimmer->at++;
-    return *skimmer->at;
+    while (**at == ' ' || **at == '\n' || **at == '\t' || **at == '\r')
+        ++*at;
+    return **at;
 }
 
-static bool take(struct skimmer *skimmer, char wanted)
+static bool take(const char **at, char wanted)
 {
-    bool is_there = peek(skimmer) == wanted;
-    skimmer->at += is_there;
+    bool is_there = peek(at) == wanted;
+    *at += is_there;
     return is_there;
 }
 
@@ -50,7 +46,7 @@ static const char *after_string(const char *at)
 static const char *after_value(const char *at)
 {
     if (*at != '"' && *at != '{' && *at != '[')
-        return at + strcspn(at, ",}]");
+        return at + strcspn(at, ",}] \t\r\n");
     size_t depth = 0;
     do {
         at += strcspn(at, "\"{}[]");
@@ -64,70 +60,71 @@ static const char *after_value(const char *at)
     return at;
 }
 
-static void keep(struct skimmer *skimmer, const char *begin, const char *end)
+/* Plain texts and numbers are most of a result, and jansson's parser is slow to start. */
+static json_t *parse(const char *begin, const char *end)
 {
-    skimmer->kept = mempcpy(skimmer->kept, begin, end - begin);
+    size_t length = (size_t)(end - begin);
+    if (*begin == '"' && !memchr(begin, '\\', length))
+        return json_stringn(begin + 1, length - 2);
+    char *stop = NULL;
+    double number = *begin >= '0' && *begin <= '9' ? strtod(begin, &stop) : 0;
+    return stop == end ? json_real(number) : json_loadb(begin, length, JSON_READING | JSON_DECODE_ANY, NULL);
 }
 
-static bool skim_value(struct skimmer *skimmer, const json_t *wanted, bool is_in_list);
+static json_t *skim_value(const char **at, const json_t *wanted, bool is_in_list);
 
-static bool skim_member(struct skimmer *skimmer, const json_t *wanted)
+static bool skim_member(const char **at, const json_t *wanted, json_t *object)
 {
-    const char *end = peek(skimmer) == '"' ? after_string(skimmer->at) : NULL, *begin = skimmer->at;
+    const char *end = peek(at) == '"' ? after_string(*at) : NULL, *key = *at + 1;
     if (!end)
         return false;
-    skimmer->at = end;
-    if (!take(skimmer, ':'))
-        return false;
-    const json_t *below = json_object_getn(wanted, begin + 1, end - begin - 2);
-    if (below) {
-        if (skimmer->kept[-1] != '{')
-            *skimmer->kept++ = ',';
-        keep(skimmer, begin, end);
-        *skimmer->kept++ = ':';
-    }
-    return skim_value(skimmer, below, false);
+    *at = end;
+    size_t length = (size_t)(end - 1 - key), count = json_object_size(object);
+    const json_t *below = json_object_getn(wanted, key, length);
+    json_t *value = take(at, ':') ? skim_value(at, below, false) : NULL;
+    if (value && below)
+        json_object_setn_new_nocheck(object, key, length, value);
+    return value && (!below || json_object_size(object) > count);
 }
 
-static bool skim_items(struct skimmer *skimmer, const json_t *wanted)
+static json_t *skim_items(const char **at, const json_t *wanted)
 {
-    bool is_list = *skimmer->at == '[';
-    char closer = is_list ? ']' : '}';
-    *skimmer->kept++ = *skimmer->at++;
-    for (bool is_first = true; !take(skimmer, closer); is_first = false) {
-        if (!is_first && !take(skimmer, ','))
-            return false;
-        if (!is_first && is_list)
-            *skimmer->kept++ = ',';
-        if (!(is_list ? skim_value(skimmer, wanted, true) : skim_member(skimmer, wanted)))
-            return false;
-    }
-    *skimmer->kept++ = closer;
-    return true;
+    bool is_list = *(*at)++ == '[';
+    json_t *items = is_list ? json_array() : json_object();
+    for (bool is_first = true; !take(at, is_list ? ']' : '}'); is_first = false)
+        if (!(is_first || take(at, ',')) ||
+            !(is_list ? json_array_append_new(items, skim_value(at, wanted, true)) == 0
+                      : skim_member(at, wanted, items))) {
+            json_decref(items);
+            return NULL;
+        }
+    return items;
 }
 
-/* A list in a list is kept whole, so the paths bound the depth of the recursion. */
-static bool skim_value(struct skimmer *skimmer, const json_t *wanted, bool is_in_list)
+/* What is not wanted gives null. A list in a list is kept whole, so the paths bound the depth of the
+ * recursion. */
+static json_t *skim_value(const char **at, const json_t *wanted, bool is_in_list)
 {
-    char first = peek(skimmer);
+    char first = peek(at);
     if (json_object_size(wanted) > 0 && (first == '{' || (first == '[' && !is_in_list)))
-        return skim_items(skimmer, wanted);
-    const char *begin = skimmer->at, *end = after_value(begin);
+        return skim_items(at, wanted);
+    const char *begin = *at, *end = after_value(begin);
     if (!end || end == begin)
-        return false;
-    if (wanted)
-        keep(skimmer, begin, end);
-    skimmer->at = end;
-    return true;
+        return NULL;
+    *at = end;
+    return wanted ? parse(begin, end) : json_null();
 }
 
-size_t json_skim(const char *text, size_t length, const char *const *lists, char *kept)
+json_t *json_skim(const char *text, size_t length, const char *const *lists)
 {
-    struct skimmer skimmer = {text, kept};
     json_t *wanted = json_object();
     for (; *lists; lists++)
         add_paths(wanted, *lists);
-    bool is_object = peek(&skimmer) == '{' && skim_items(&skimmer, wanted) && peek(&skimmer) == '\0';
+    const char *at = text;
+    json_t *root = peek(&at) == '{' ? skim_items(&at, wanted) : NULL;
     json_decref(wanted);
-    return is_object && skimmer.at == text + length ? skimmer.kept - kept : 0;
+    if (peek(&at) == '\0' && at == text + length)
+        return root;
+    json_decref(root);
+    return NULL;
 }
