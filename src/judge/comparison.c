@@ -89,13 +89,17 @@ static void add_worst_row(struct comparison *comparison, const struct held_figur
     figure->hosts[1] = to ? to->host_name : NULL;
 }
 
+static bool is_of_run(const struct metric *metric)
+{
+    return metric->aspect == ASPECT_RATING && metric->is_per_rank;
+}
+
 /* Each class gives a figure, and one more if a single row has grown far worse. */
 static void add_class(struct comparison *comparison, struct held_figures group)
 {
     const struct metric *metric = group.items->metric;
     struct message name;
-    message_set(&name, "%s",
-                metric->aspect == ASPECT_RATING && !metric->is_of_study ? "Rating" : metric->name);
+    message_set(&name, "%s", is_of_run(metric) ? "Rating" : metric->name);
     if (group.items->sample->row != NONE)
         message_append(&name, ", %d row%s", group.count, plural(group.count));
     struct compared *figure = add_median(comparison, name, group);
@@ -250,7 +254,7 @@ static void add_figures(struct comparison *comparison, struct held_figures held,
             add_members(comparison, group);
         else
             add_class(comparison, group);
-        if (metric->subject == SUBJECT_JOB && metric->aspect == ASPECT_RATING)
+        if (is_of_run(metric))
             add_explanations(comparison, base, newer);
     }
 }

@@ -65,37 +65,36 @@ static bool is_invalid(const struct result *result, const struct plan_row *plan)
     return !(result->rating_gflops > 0) || (!result->valid && !(plan && plan->tolerance >= 0));
 }
 
-static bool is_given(const char *text)
+static bool has_text(const struct tables *tables, const char *table_key, const char *key)
 {
-    return text && *text;
+    struct cells cells = tables_cells(tables, table_key, key);
+    return cells.table.count > 0 && *cell_text(cells.column, cells.table.rows);
 }
 
 static void note_job_failures(struct digest *digest, const struct tables *tables)
 {
     const struct hpcg_row *run = tables_find(tables, &hpcg_schema).rows;
-    const struct solo_summary *solo = tables_find(tables, &solo_schema).rows;
-    const struct check_summary *check = tables_find(tables, &check_schema).rows;
-    const struct study_summary *study = tables_find(tables, &study_summary_schema).rows;
-    struct table points = tables_find(tables, &study_schema);
-    for (int i = 0; i < points.count; i++)
-        if (!((const struct study_point *)table_row(&points, i))->valid)
-            note_failure(digest, FAILURE_INVALID, NONE);
-    if ((study && is_given(study->cut_short)) || (run && is_given(run->cut_short)) ||
-        (solo && is_given(solo->cut_short)) || (check && is_given(check->cut_short)))
+    if (has_text(tables, "hpcg", "cut_short") || has_text(tables, "solo", "cut_short") ||
+        has_text(tables, "check", "cut_short") || has_text(tables, "study_summary", "cut_short"))
         note_failure(digest, FAILURE_CUT_SHORT, NONE);
     else if (run && is_invalid(&run->result, tables_find(tables, &plan_schema).rows))
         note_failure(digest, FAILURE_INVALID, NONE);
+    struct cells valid = tables_cells(tables, "study", "valid");
+    for (int i = 0; i < valid.table.count; i++)
+        if (cells_number(valid, i) == 0)
+            note_failure(digest, FAILURE_INVALID, NONE);
 }
 
-static void note_device_failures(struct digest *digest, struct table devices)
+static void note_device_failures(struct digest *digest, const struct tables *tables)
 {
-    for (int i = 0; i < devices.count; i++) {
-        const struct solo_device *device = table_row(&devices, i);
-        if (device->outcome == SOLO_CHECKS_UNFINISHED)
+    struct cells ranks = tables_cells(tables, "solo.devices", "rank");
+    struct cells outcomes = tables_cells(tables, "solo.devices", "outcome");
+    struct cells ratings = tables_cells(tables, "solo.devices", "rating_gflops");
+    for (int i = 0; i < ranks.table.count; i++)
+        if (cells_number(outcomes, i) == SOLO_CHECKS_UNFINISHED)
             note_failure(digest, FAILURE_CUT_SHORT, NONE);
-        else if (device->outcome == SOLO_CHECKS_FAILED || !(device->rating_gflops > 0))
-            note_failure(digest, FAILURE_DEVICE, slot_of_rank(&digest->slots, device->rank.info.rank));
-    }
+        else if (cells_number(outcomes, i) == SOLO_CHECKS_FAILED || !(cells_number(ratings, i) > 0))
+            note_failure(digest, FAILURE_DEVICE, slot_of_rank(&digest->slots, (int)cells_number(ranks, i)));
 }
 
 /* Also lists the nodes. */
@@ -177,6 +176,8 @@ static void add_findings(struct digest *digest, struct catalog *catalog, struct 
         find_accused(finding, row, &catalog->inventory, &digest->slots);
         if (strcmp(row->kind, "corrupted_payload") == 0)
             note_failure(digest, FAILURE_CORRUPTION, NONE);
+        if (strcmp(row->kind, "job_unfinished") == 0)
+            note_failure(digest, FAILURE_CUT_SHORT, NONE);
     }
 }
 
@@ -195,7 +196,7 @@ struct digest digest_of(struct catalog *catalog, const struct tables *tables)
         digest.settings[i] = names_keep(&catalog->texts, text_of_setting(&settings[i], tables).text);
     digest.slot_failures = memory_allocate(digest.slots.count, sizeof *digest.slot_failures);
     note_job_failures(&digest, tables);
-    note_device_failures(&digest, tables_find(tables, &solo_device_schema));
+    note_device_failures(&digest, tables);
     note_node_failures(&digest, &catalog->inventory, nodes);
     add_findings(&digest, catalog, tables_find(tables, &finding_schema));
     digest_draw_figures(catalog, tables, &digest);

@@ -145,13 +145,13 @@ static void add_run(const struct drawing *drawing)
                                    ASPECT_RATING, POLICY_PAST_RATING, .ranks = slots->count,
                                    .is_per_rank = true},
                    run->result.rating_gflops / slots->count, facts ? facts->relative_error : NAN);
-    struct table times = tables_find(drawing->tables, &rank_time_schema);
+    struct cells rows = tables_cells(drawing->tables, "ranks", "rows");
+    struct cells seconds = tables_cells(drawing->tables, "ranks", "compute_seconds");
     struct rating speed = {"Device speed while computing", SUBJECT_DEVICE, .error = NAN};
-    for (int slot = 0; slot < times.count && slots->count > 1 && !is_pair; slot++) {
-        const struct rank_result *rank = table_row(&times, slots->items[slot].row);
-        double share =
-            rank->rows > 0 ? rank->rows / (double)run->result.levels[0].equations : 1.0 / slots->count;
-        add_rating(drawing, &speed, slot, share * run->result.total.flops / 1e9 / rank->compute_seconds);
+    for (int slot = 0; slot < slots->count && slots->count > 1 && !is_pair; slot++) {
+        double share = cells_number(rows, slots->items[slot].row) / (double)run->result.levels[0].equations;
+        double gflop = (isnan(share) ? 1.0 / slots->count : share) * run->result.total.flops / 1e9;
+        add_rating(drawing, &speed, slot, gflop / cells_number(seconds, slots->items[slot].row));
     }
 }
 
@@ -175,17 +175,20 @@ static void add_study(const struct drawing *drawing)
 
 static void add_devices_and_nodes(const struct drawing *drawing)
 {
-    const struct solo_summary *solo = tables_find(drawing->tables, &solo_schema).rows;
-    struct table devices = tables_find(drawing->tables, &solo_device_schema);
-    struct table nodes = tables_find(drawing->tables, &node_schema);
-    struct rating of_device = {"Device rating", SUBJECT_DEVICE, .error = solo ? solo->relative_error : NAN};
+    const struct tables *tables = drawing->tables;
+    struct cells ranks = tables_cells(tables, "solo.devices", "rank");
+    struct cells ratings = tables_cells(tables, "solo.devices", "rating_gflops");
+    struct rating of_device = {"Device rating", SUBJECT_DEVICE,
+                               .error = cells_number(tables_cells(tables, "solo", "relative_error"), 0)};
     struct rating of_node = {"Node rating", SUBJECT_NODE, .error = of_device.error};
-    for (int i = 0; i < devices.count; i++) {
-        const struct solo_device *device = table_row(&devices, i);
-        if (device->outcome != SOLO_CHECKS_FAILED && device->outcome != SOLO_CHECKS_UNFINISHED)
-            add_rating(drawing, &of_device, slot_of_rank(&drawing->digest->slots, device->rank.info.rank),
-                       device->rating_gflops);
-    }
+    struct cells outcomes = tables_cells(tables, "solo.devices", "outcome");
+    for (int i = 0; i < ranks.table.count; i++)
+        if (cells_number(outcomes, i) != SOLO_CHECKS_FAILED &&
+            cells_number(outcomes, i) != SOLO_CHECKS_UNFINISHED)
+            add_rating(drawing, &of_device,
+                       slot_of_rank(&drawing->digest->slots, (int)cells_number(ranks, i)),
+                       cells_number(ratings, i));
+    struct table nodes = tables_find(tables, &node_schema);
     for (int i = 0; i < nodes.count; i++) {
         const struct node_row *node = table_row(&nodes, i);
         add_rating(drawing, &of_node, slot_of_host(drawing, node->host), node->rating_gflops);
@@ -194,17 +197,14 @@ static void add_devices_and_nodes(const struct drawing *drawing)
 
 static void add_gpu_links(const struct drawing *drawing)
 {
-    struct table readings = tables_find(drawing->tables, &rank_telemetry_schema);
+    struct cells links = tables_cells(drawing->tables, "ranks", "telemetry.live_links");
     const struct slots *slots = &drawing->digest->slots;
     int metric =
         metric_number(drawing, (struct metric){"Live NVLink or xGMI links", "links", "", SUBJECT_DEVICE,
                                                ASPECT_GPU_LINKS, .policy = POLICY_PAST_GPU_LINKS});
-    for (int slot = 0; slot < readings.count && !drawing->catalog->is_pair; slot++) {
-        const struct rank_result *rank = table_row(&readings, slots->items[slot].row);
-        if (rank->telemetry.condition.has_links || rank->telemetry.condition.live_links > 0)
-            add_sample(drawing,
-                       (struct sample){metric, slot, NONE, NAN, rank->telemetry.condition.live_links});
-    }
+    for (int slot = 0; slot < slots->count && !drawing->catalog->is_pair; slot++)
+        add_sample(drawing,
+                   (struct sample){metric, slot, NONE, NAN, cells_number(links, slots->items[slot].row)});
 }
 
 /* A link's rate depends on the size of its messages. One that has slowed takes smaller ones than were

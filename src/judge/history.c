@@ -440,28 +440,9 @@ static void add_charts(struct history *history, const struct metric *metric, con
     columns_free(&columns);
 }
 
-/* Where nodes run jobs of their own again and again, as in an epilog, a job's figures are its node's. */
-static void give_job_figures_to_nodes(struct past *past)
-{
-    bool *is_seen = memory_allocate(past->catalog.inventory.host_count, sizeof *is_seen), recurs = false;
-    int hosts = 0;
-    for (const struct past_result *result = past->results; result < past->results + past->count; result++) {
-        if (result->digest.node_count != 1)
-            continue;
-        bool *seen = &is_seen[result->digest.slots.items->host];
-        recurs |= *seen;
-        hosts += !*seen;
-        *seen = true;
-    }
-    for (int i = 0; i < past->catalog.metric_keys.count; i++)
-        if (past->catalog.metrics[i].is_of_one_node)
-            past->catalog.metrics[i].subject = recurs && hosts > 1 ? SUBJECT_NODE : SUBJECT_JOB;
-    memory_free(is_seen);
-}
-
 static struct history judge_all(struct past *past, struct thresholds thresholds)
 {
-    give_job_figures_to_nodes(past);
+    past_give_job_figures_to_nodes(past);
     past_index(past);
     struct history history = {past, thresholds, recency_of(past),
                               .charts = memory_allocate(past->trend_count, 2 * sizeof(struct chart))};

@@ -37,6 +37,12 @@ static struct message *next_item(struct message *list)
     return list;
 }
 
+static void names_add_all(struct names *names, const struct names *more)
+{
+    for (int i = 0; i < more->count; i++)
+        names_add(names, more->texts[i]);
+}
+
 static void append_hosts(struct message *text, const char *opening, const struct names *hosts, int first)
 {
     for (int i = first; i < hosts->count && i < first + NAMED_HOSTS; i++)
@@ -280,6 +286,10 @@ static void add_failure(struct history *history, int result, enum failure failur
     for (int prior; (prior = result_before(history->recency, first)) != NONE &&
                     has_failed(digest_at(history, prior), failure, named);)
         first = prior;
+    for (int i = 0; !named && i < digest->finding_count; i++)
+        if (strcmp(digest->findings[i].kind,
+                   failure == FAILURE_CORRUPTION ? "corrupted_payload" : "job_unfinished") == 0)
+            names_add_all(&hosts, &digest->findings[i].hosts);
     if (!named && digest->node_count == 1)
         names_add(&hosts, digest->slots.items->host_name);
     struct message text = failure_text(failure, "newest");
@@ -305,6 +315,7 @@ static void add_new_faults(struct history *history, int result)
     int open = 0;
     for (int i = 0; i < digest->finding_count; i++)
         open += is_open[i] = digest->findings[i].severity == SEVERITY_FAULT &&
+                             strcmp(digest->findings[i].kind, "job_unfinished") != 0 &&
                              is_newest_of_a_host(history, result, &digest->findings[i].hosts);
     for (int first = result, prior; open > 0 && (prior = result_before(history->recency, first)) != NONE;
          first = prior) {
@@ -315,8 +326,7 @@ static void add_new_faults(struct history *history, int result)
             is_open[i] = false;
             open--;
             struct names hosts = {0};
-            for (int host = 0; host < digest->findings[i].hosts.count; host++)
-                names_add(&hosts, digest->findings[i].hosts.texts[host]);
+            names_add_all(&hosts, &digest->findings[i].hosts);
             add_fault(history, hosts, first, digest->findings[i].text);
         }
         memory_free(is_new);

@@ -209,8 +209,8 @@ static void name_cards(struct inventory *inventory, struct placed_rank *all, int
 
 struct slots slots_of(struct inventory *inventory, const struct tables *tables)
 {
-    struct table ranks = tables_find(tables, &rank_schema),
-                 readings = tables_find(tables, &rank_telemetry_schema);
+    struct table ranks = tables_find(tables, &rank_schema);
+    struct cells power_limits = tables_cells(tables, "ranks", "telemetry.power_limit_watts");
     const struct rank_info *infos = ranks.rows;
     struct names hosts = {0};
     for (int row = 0; row < ranks.count; row++)
@@ -221,9 +221,9 @@ struct slots slots_of(struct inventory *inventory, const struct tables *tables)
     struct slots slots = {ranks.count, memory_allocate(ranks.count, sizeof *slots.items)};
     struct placed_rank *all = memory_allocate(ranks.count, sizeof *all);
     for (int row = 0; row < ranks.count; row++) {
-        const struct rank_result *reading = row < readings.count ? table_row(&readings, row) : NULL;
+
         slots.items[row] = slot_of(inventory, &infos[row], row);
-        slots.items[row].power_limit_watts = reading ? (float)reading->telemetry.power_limit_watts : 0;
+        slots.items[row].power_limit_watts = (float)cells_number(power_limits, row);
         all[row] = (struct placed_rank){&slots.items[row], &infos[row]};
     }
     name_places(inventory, all, slots.count);

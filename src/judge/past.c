@@ -195,6 +195,24 @@ static int member_of(const struct past *past, const struct slot *slots, const st
     return names_add(links, link.text);
 }
 
+void past_give_job_figures_to_nodes(struct past *past)
+{
+    bool *is_seen = memory_allocate(past->catalog.inventory.host_count, sizeof *is_seen), recurs = false;
+    int hosts = 0;
+    for (const struct past_result *result = past->results; result < past->results + past->count; result++) {
+        if (result->digest.node_count != 1)
+            continue;
+        bool *seen = &is_seen[result->digest.slots.items->host];
+        recurs |= *seen;
+        hosts += !*seen;
+        *seen = true;
+    }
+    for (int i = 0; i < past->catalog.metric_keys.count; i++)
+        if (past->catalog.metrics[i].is_of_one_node)
+            past->catalog.metrics[i].subject = recurs && hosts > 1 ? SUBJECT_NODE : SUBJECT_JOB;
+    memory_free(is_seen);
+}
+
 void past_index(struct past *past)
 {
     struct slots **slots = memory_allocate(past->count, sizeof(struct slots *));

@@ -64,6 +64,9 @@ void past_sort(struct past *past);
 
 void past_drop_last(struct past *past);
 
+/* Where nodes run jobs of their own again and again, as in an epilog, a job's figures are its node's. */
+void past_give_job_figures_to_nodes(struct past *past);
+
 /* Makes the trends anew. */
 void past_index(struct past *past);
 void past_free(struct past *past);

@@ -41,6 +41,12 @@ static void find_newest(struct recency *recency)
     }
 }
 
+/* A job that hung at its launch does not say what it was. */
+static bool has_no_kind(const struct digest *digest)
+{
+    return digest->kind == RESULT_NET && digest->sample_count == 0;
+}
+
 /* `marks` has, for each host, a result that has it, plus 1. */
 static void look_for_later_jobs(struct recency *recency, int result, int *marks)
 {
@@ -55,7 +61,7 @@ static void look_for_later_jobs(struct recency *recency, int result, int *marks)
             shared += marks[host_of_node(other, node)] == result + 1;
         if (2 * shared < digest->node_count)
             continue;
-        recency->results[result].is_repeated |= other->kind == digest->kind;
+        recency->results[result].is_repeated |= other->kind == digest->kind || has_no_kind(digest);
         recency->results[result].is_outdated = is_a_night_later(past, later, result);
     }
 }

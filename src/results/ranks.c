@@ -92,7 +92,7 @@ static bool is_broken(const void *row)
     return solo_is_broken(row);
 }
 
-static const char *const outcome_names[] = {"passed", "failed", "skipped", "unfinished", NULL};
+const char *const solo_outcome_names[] = {"passed", "failed", "skipped", "unfinished", NULL};
 static const char *const end_names[] = {"finished", "cut_short", "missing", "unopened",
                                         "fault",    "hung",      "silent",  NULL};
 
@@ -103,7 +103,7 @@ static const struct column device_columns[] = {
     {COLUMN(struct solo_device, rank.share_of_reference), "share_of_reference", "share", "%",
      .presence = PRESENT_IF_NONZERO, .is_share = true},
     {DEVICE(bandwidth_gbs), "read", "GB/s", MORE_IS_BETTER, .digits = 4},
-    {DEVICE(outcome), "checks", .words = outcome_names},
+    {DEVICE(outcome), "checks", .words = solo_outcome_names},
     {COLUMN(struct solo_device, rank.info.rank), "rank", "rank"},
     {COLUMN(struct solo_device, rank.info.host), .heading = "host"},
     {COLUMN(struct solo_device, rank.info.device), .heading = "device"},

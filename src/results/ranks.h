@@ -68,5 +68,7 @@ struct solo_summary {
     int failed;                                          /* a check, or broken. Not stored */
 };
 
+extern const char *const solo_outcome_names[];
+
 /* The devices are stored worst first. */
 extern const struct schema solo_schema, solo_device_schema;

@@ -49,6 +49,27 @@ static const struct column run_columns[] = {
 };
 const struct schema run_facts_schema = {SCHEMA(struct run_facts, run_columns), "hpcg", .is_single = true};
 
+/* The few figures of a rank that are judged. The live rows are a hundred times as large. */
+struct rank_figures {
+    int rank, outcome, rows, live_links;
+    double rating_gflops, compute_seconds, power_limit_watts;
+};
+
+#define FIGURE(member) COLUMN(struct rank_figures, member)
+static const struct column rank_columns[] = {
+    {FIGURE(rows), "rows", .presence = PRESENT_IF_KNOWN},
+    {FIGURE(compute_seconds), "compute_seconds"},
+    {FIGURE(power_limit_watts), "telemetry.power_limit_watts"},
+    {FIGURE(live_links), "telemetry.live_links", .presence = PRESENT_IF_KNOWN},
+};
+static const struct column device_columns[] = {
+    {FIGURE(rank), "rank"},
+    {FIGURE(outcome), "outcome", .words = solo_outcome_names},
+    {FIGURE(rating_gflops), "rating_gflops"},
+};
+static const struct schema rank_figures = {SCHEMA(struct rank_figures, rank_columns), "ranks"};
+static const struct schema device_figures = {SCHEMA(struct rank_figures, device_columns), "solo.devices"};
+
 static void load_subjects(const json_t *entry, struct finding_row *row, struct tables *tables)
 {
     const json_t *ranks = result_at(entry, "ranks"), *hosts = result_at(entry, "hosts");
@@ -80,11 +101,30 @@ static struct table *load(struct stored_result *result, const struct schema *sch
     return table;
 }
 
+static void add_rank_on(struct table *ranks, const char *host)
+{
+    struct rank_info rank = {.rank = ranks->count, .device_index = -1};
+    snprintf(rank.host, sizeof rank.host, "%s", host);
+    table_add(ranks, &rank);
+}
+
+/* A job that hung at its launch has stored no ranks, so one stands for each host that it names. */
+static void stand_for_ranks(struct tables *tables)
+{
+    struct table *ranks = tables_get(tables, &rank_schema);
+    struct table nodes = tables_find(tables, &node_schema);
+    const struct finding_row *finding = tables_find(tables, &finding_schema).rows;
+    for (int i = 0; i < nodes.count; i++)
+        add_rank_on(ranks, ((const struct node_row *)table_row(&nodes, i))->host);
+    for (int i = 0; nodes.count == 0 && finding && i < finding->host_count; i++)
+        add_rank_on(ranks, finding->hosts[i]);
+}
+
 struct stored_result stored_load(json_t *root)
 {
     static const struct schema *const schemas[] = {
-        &provenance_schema,  &plan_schema,        &rank_schema,          &rank_telemetry_schema,
-        &hpcg_schema,        &kernel_schema,      &solo_schema,          &solo_device_schema,
+        &provenance_schema,  &plan_schema,        &rank_schema,          &rank_figures,
+        &hpcg_schema,        &kernel_schema,      &solo_schema,          &device_figures,
         &check_schema,       &node_schema,        &sweep_schema,         &link_classes_schema,
         &host_links_schema,  &latency_schema,     &p2p_schema,           &halo_schema,
         &rma_schema,         &collectives_schema, &noise_schema,         &ring_schema,
@@ -93,13 +133,13 @@ struct stored_result stored_load(json_t *root)
     for (const struct schema *const *schema = schemas; *schema; schema++)
         load(&result, *schema);
     struct run_facts *run = load(&result, &run_facts_schema)->rows;
-    if (run) {
+    if (run)
         run->relative_error = stored_error_of_sets(root);
-        load(&result, &rank_time_schema);
-    }
     const struct table *findings = load(&result, &finding_schema);
     for (int i = 0; i < findings->count; i++)
         load_subjects(json_array_get(result_at(root, "findings"), i), table_row(findings, i), &result.tables);
+    if (tables_find(&result.tables, &rank_schema).count == 0)
+        stand_for_ranks(&result.tables);
     return result;
 }
 

@@ -320,6 +320,22 @@ const char *tables_keep_text(struct tables *tables, const char *text)
     return tables_keep(tables, memory_duplicate(text, strlen(text) + 1, 1));
 }
 
+struct cells tables_cells(const struct tables *tables, const char *table_key, const char *column_key)
+{
+    for (int i = 0; i < tables->count; i++) {
+        const struct schema *schema = tables->items[i]->schema;
+        if (schema->key && strcmp(schema->key, table_key) == 0 && column_of(schema, column_key))
+            return (struct cells){*tables->items[i], column_of(schema, column_key)};
+    }
+    return (struct cells){0};
+}
+
+double cells_number(struct cells cells, int row)
+{
+    const void *cell_row = row < cells.table.count ? table_row(&cells.table, row) : NULL;
+    return cell_row && cell_is_present(cells.column, cell_row) ? cell_number(cells.column, cell_row) : NAN;
+}
+
 void tables_store(const struct tables *tables, json_t *result)
 {
     for (int i = 0; i < tables->count; i++)

@@ -120,6 +120,15 @@ struct table *tables_get(struct tables *tables, const struct schema *schema);
 /* Without rows if there is none. */
 struct table tables_find(const struct tables *tables, const struct schema *schema);
 
+/* One column of the rows under a key, whichever table has it. */
+struct cells {
+    struct table table; /* without rows if none has */
+    const struct column *column;
+};
+
+struct cells tables_cells(const struct tables *tables, const char *table_key, const char *column_key);
+double cells_number(struct cells cells, int row); /* NaN if the row or the cell is absent */
+
 /* Takes over a block that rows point into, and returns it. */
 void *tables_keep(struct tables *tables, void *block);
 const char *tables_keep_text(struct tables *tables, const char *text); /* a copy */

@@ -341,6 +341,22 @@ TEST_F(HistoryOfSingleNodes, DoesNotPassWhileANodesNewestResultIsTruncated)
     EXPECT_EQ(history(), 0) << out;
 }
 
+TEST_F(HistoryOfSingleNodes, NamesTheHostOfAJobThatHungAtItsLaunch)
+{
+    MadeUpMachine machine(3, 1);
+    const std::string hung = R"({"ranks": [], "findings": [{"kind": "job_unfinished", "hosts": ["n1"]}])";
+    for (const char *rest :
+         {"}", R"(, "check": {"cut_short": "Hung"}, "nodes": [{"host": "n1", "verdict": "untested"}]})"}) {
+        begin(machine);
+        add(with(machine.begin(4), hung + rest));
+        add(machine.only("n2").check(4.01));
+        EXPECT_EQ(history(), 1) << out;
+        EXPECT_TRUE(holds(out, "the newest run was cut short: n1."));
+        add(machine.only("n1").check(4.02));
+        EXPECT_EQ(history(), 0) << out;
+    }
+}
+
 TEST_F(History, IsNotBlindedByAResultFromTheFuture)
 {
     for (int gflops : {500, 250}) {
