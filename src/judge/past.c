@@ -26,7 +26,7 @@ void past_drop_last(struct past *past)
 static int by_date(const void *left, const void *right)
 {
     const struct past_result *a = left, *b = right;
-    int order = strcmp(a->digest.date, b->digest.date);
+    int order = (a->seconds > b->seconds) - (a->seconds < b->seconds);
     return order ? order : strverscmp(a->path, b->path);
 }
 
@@ -51,7 +51,7 @@ static void drop_copies(struct past *past)
         struct digest *digest = &past->results[i].digest;
         bool is_known = false;
         for (int other = kept - 1;
-             other >= 0 && !is_known && past->results[other].digest.date == digest->date; other--)
+             other >= 0 && !is_known && past->results[other].seconds == past->results[i].seconds; other--)
             is_known = is_copy(&past->results[other].digest, digest);
         if (is_known)
             digest_free(digest);

@@ -161,8 +161,11 @@ double seconds_of_date(const char *date)
     const char *rest = strptime(date, "%Y-%m-%d", &moment);
     if (!rest || rest - date != DAY_LENGTH)
         return NAN;
-    strptime(rest, "T%H:%M:%S", &moment);
-    return (double)timegm(&moment);
+    rest = *rest ? strptime(rest + 1, "%H:%M:%S", &moment) : NULL;
+    if (rest)
+        strptime(rest + strspn(rest, ".0123456789"), "%z", &moment);
+    double offset = (double)moment.tm_gmtoff;
+    return (double)timegm(&moment) - offset;
 }
 
 struct found_file {

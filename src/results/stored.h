@@ -42,7 +42,8 @@ void stored_free(struct stored_result *result);
 
 enum { DAY_LENGTH = 10 }; /* of a date, without its time */
 
-/* Seconds since 1970 of a date such as 2026-03-01T02:00:00Z, or of a day; NaN for any other text. */
+/* Seconds since 1970 of a date such as 2026-03-01T02:00:00Z, in any time zone, or of a day; NaN for any other
+ * text. */
 double seconds_of_date(const char *date);
 
 /* A file that holds a result, or seems to have held one. */

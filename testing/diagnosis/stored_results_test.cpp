@@ -1,10 +1,12 @@
 // Reading a stored result.
 #include "diagnosis/stored_result.hpp"
 
+#include <cmath>
 #include <map>
 
 extern "C" {
 #include "results/reader.h"
+#include "results/stored.h"
 }
 
 namespace
@@ -134,6 +136,14 @@ TEST_F(StoredResult, OpensWithMoreFlopsThanAnIntegerHolds)
     EXPECT_EQ(rochpcg("compare large.json " + sample).exit_code, 0);
     ASSERT_EQ(rochpcg("report large.json").err, "");
     EXPECT_TRUE(holds(read_file(folder.only("large.html")), "\"flops\":3.123456789012345"));
+}
+
+TEST_F(StoredResult, HasTheSameDateHoweverAProgramRewroteIt)
+{
+    for (const char *date : {"2026-03-01T02:00:00Z", "2026-03-01 02:00:00", "2026-03-01T02:00:00.000+00:00",
+                             "2026-03-01T07:30:00+05:30", "2026-02-28T21:00:00-0500"})
+        EXPECT_EQ(seconds_of_date(date), 1772330400) << date;
+    EXPECT_TRUE(std::isnan(seconds_of_date("1/3/2026")));
 }
 
 TEST_F(StoredResult, OfEveryKindStillOpens)
