@@ -294,7 +294,8 @@ static void trace_result(struct tracing *tracing, struct slots *slots)
 
 void inventory_trace(struct inventory *inventory, struct slots *const *results, int count)
 {
-    struct tracing tracing = {.named = memory_allocate(inventory->names.count, sizeof(int))};
+    struct tracing tracing = {.named = memory_allocate(inventory->names.count, sizeof(int)),
+                              .devices = memory_allocate(1, sizeof(struct device_life))};
     for (; tracing.result < count; tracing.result++)
         trace_result(&tracing, results[tracing.result]);
     inventory->device_count = tracing.count;
