@@ -94,6 +94,7 @@ void expect_unfinished(const Job &job, const Hosts &expected, const std::string 
         hosts.insert(host.text());
     EXPECT_EQ(hosts, expected);
     EXPECT_TRUE(job.folder.matches("HPCG*").empty());
+    EXPECT_EQ(job.folder.run(program + "history .").exit_code, 1);
 }
 
 // That rank never calls MPI_Init.
