@@ -2,6 +2,7 @@
 #include "check/check.h"
 
 #include "base/clock.h"
+#include "judge/devices.h"
 #include "render/hpcg/report.h"
 #include "render/network.h"
 #include "results/placement_text.h"

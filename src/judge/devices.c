@@ -240,7 +240,7 @@ static struct finding *add_throttling(struct findings *cases, struct trial *tria
         message_append(&finding->text, "is throttled: its clock is %.0f%% below its peers' %.0f MHz.",
                        100 - 100 / clock.factor, clock.reference);
     } else if (device->lasting_reasons & THROTTLE_FAULTS) {
-        finding = add_case(cases, "throttling", rank, (struct judgement){NOT_JUDGED});
+        finding = add_case(cases, "throttling", rank, (struct judgement){0});
         message_append(&finding->text, "is throttled.");
     } else if (slowing.judgement.outcome == JUDGED_WORSE) {
         finding = add_case(cases, "throttling", rank, slowing.judgement);
@@ -385,4 +385,26 @@ void findings_add_device_cases(struct findings *findings, struct findings *cases
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
         findings_add_first(findings, cases, kinds[i].kind, kinds[i].spelled_out);
     findings_free(cases);
+}
+
+void device_take_retest(struct solo_device *first, const struct solo_device *second)
+{
+    if (first->end != SOLO_FINISHED || solo_has_failed(first) || first->stray_sets > 0)
+        return;
+    const struct solo_device earlier = *first;
+    bool has_failed = second->end != SOLO_FINISHED || solo_has_failed(second) || second->stray_sets > 0;
+    if (has_failed || second->rating_gflops > earlier.rating_gflops)
+        *first = *second;
+    first->bandwidth_gbs = fmax(earlier.bandwidth_gbs, second->bandwidth_gbs);
+
+    double slowing_since = second->rank.compute_seconds / second->sets / earlier.rank.first_set_seconds - 1;
+    first->rank.compute_slowing =
+        fmin(earlier.rank.compute_slowing, fmax(fmax(slowing_since, second->rank.compute_slowing), 0));
+
+    struct telemetry *device = &first->rank.telemetry;
+    const struct telemetry *later = &second->rank.telemetry;
+    *device = earlier.rank.telemetry;
+    device->ecc_uncorrected += later->ecc_uncorrected;
+    if (*later->lost)
+        memcpy(device->lost, later->lost, sizeof device->lost);
 }

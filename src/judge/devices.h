@@ -18,3 +18,7 @@ bool device_describe_failure(const struct solo_device *device, const char *when,
 
 /* For a run or --solo: spells out the worst few cases of each kind, and counts the rest. Frees `cases`. */
 void findings_add_device_cases(struct findings *findings, struct findings *cases);
+
+/* Folds a second measurement of a device, or of a rank in its node's job, into the first. Whatever failed in
+   either counts, but a lag or a slowing only if both show it. */
+void device_take_retest(struct solo_device *first, const struct solo_device *second);

@@ -16,7 +16,7 @@
 
 enum { FEW_PEERS = 8, WHOLE_NODE = -1 };
 
-static const struct judgement no_figure = {NOT_JUDGED};
+static const struct judgement no_figure = {0};
 
 static int by_host_and_rank(const void *left, const void *right, void *devices)
 {
@@ -515,26 +515,4 @@ void nodes_add_findings(const struct nodes *nodes, struct findings *findings)
     }
     findings_add_first(findings, &nodes->doubts, "no_baseline", 0);
     memory_free(causes.items); /* whose hosts the nodes own */
-}
-
-void device_take_retest(struct solo_device *first, const struct solo_device *second)
-{
-    if (first->end != SOLO_FINISHED || solo_has_failed(first) || first->stray_sets > 0)
-        return;
-    const struct solo_device earlier = *first;
-    bool has_failed = second->end != SOLO_FINISHED || solo_has_failed(second) || second->stray_sets > 0;
-    if (has_failed || second->rating_gflops > earlier.rating_gflops)
-        *first = *second;
-    first->bandwidth_gbs = fmax(earlier.bandwidth_gbs, second->bandwidth_gbs);
-
-    double slowing_since = second->rank.compute_seconds / second->sets / earlier.rank.first_set_seconds - 1;
-    first->rank.compute_slowing =
-        fmin(earlier.rank.compute_slowing, fmax(fmax(slowing_since, second->rank.compute_slowing), 0));
-
-    struct telemetry *device = &first->rank.telemetry;
-    const struct telemetry *later = &second->rank.telemetry;
-    *device = earlier.rank.telemetry;
-    device->ecc_uncorrected += later->ecc_uncorrected;
-    if (*later->lost)
-        memcpy(device->lost, later->lost, sizeof device->lost);
 }

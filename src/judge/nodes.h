@@ -55,7 +55,3 @@ bool node_has_cause(const struct node_row *node, const char *kind);
 void nodes_add_findings(const struct nodes *nodes, struct findings *findings);
 
 void nodes_free(struct nodes *nodes);
-
-/* Folds a second measurement of a device, or of a rank in its node's job, into the first. Whatever failed in
-   either counts, but a lag or a slowing only if both show it. */
-void device_take_retest(struct solo_device *first, const struct solo_device *second);

@@ -56,7 +56,7 @@ void findings_add_first(struct findings *findings, const struct findings *cases,
     for (const struct finding *one = cases->items; one < cases->items + cases->count; one++) {
         if (strcmp(one->kind, kind) != 0)
             continue;
-        if (count++ <= spelled_out) {
+        if (count++ <= spelled_out || !last) {
             last = findings_add(findings, kind, NULL, 0, &one->text);
             last->severity = one->severity;
             last->judgement = one->judgement;
@@ -66,7 +66,7 @@ void findings_add_first(struct findings *findings, const struct findings *cases,
         for (int i = 0; i < one->host_count && last->host_count < LISTED_RANKS; i++)
             finding_add_host(last, one->hosts[i]);
     }
-    if (count > spelled_out + 1)
+    if (last && count > spelled_out + 1)
         message_append(&last->text, " There %s %d more such case%s.", count > spelled_out + 2 ? "are" : "is",
                        count - spelled_out - 1, plural(count - spelled_out - 1));
 }

@@ -10,6 +10,7 @@
 
 extern "C" {
 #include "check/check.h"
+#include "judge/devices.h"
 #include "probes/links/links.h"
 #include "probes/noise/noise.h"
 }

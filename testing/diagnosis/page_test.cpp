@@ -502,12 +502,14 @@ TEST_F(Page, OfACheckGivesTheFailedHostsAsOneWordAndBreaksNoName)
     EXPECT_EQ(browser->evaluate("getSelection()"), failed);
 }
 
+// With a program that ignores noise, for which a test beside this one would fail the node.
 TEST_F(Page, OfARealCheckGivesTheLimitThatWasMissed)
 {
-    ASSERT_EQ(
-        folder.run("OMP_NUM_THREADS=1 " ROCHPCG " check --time=1 --nx=16 --backend=cpu --min-gflops=90000")
-            .exit_code,
-        1);
+    ASSERT_EQ(folder
+                  .run("OMP_NUM_THREADS=1 " TEST_BIN
+                       "/rochpcg-ailing check --time=1 --nx=16 --backend=cpu --min-gflops=90000")
+                  .exit_code,
+              1);
     draw_cleanly(folder.only("*.html"), {"1 node failed", "|failed|slow rank|", " GFLOP/s|90,000 GFLOP/s|"});
 }
 
