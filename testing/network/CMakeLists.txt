@@ -4,6 +4,7 @@ add_suite(net_command_test SOURCES command_test.cpp)
 add_dependencies(net_command_test rochpcg-emulated)
 add_suite(link_cluster_test SOURCES cluster_test.cpp)
 target_link_libraries(link_cluster_test PRIVATE test_cluster)
+add_dependencies(link_cluster_test rochpcg-emulated)
 set_tests_properties(link_cluster_test PROPERTIES RUN_SERIAL ON) # It takes every core.
 
 if(HPCG_MPI)

@@ -12,11 +12,13 @@ namespace
 // Only ranks that never wait for a processor can prove a link slow, so these go first where they may.
 const std::string undisturbed = "$(chrt -r 1 true 2>&- && echo chrt -r 1) ";
 
-// A process named leftover on every core of the host.
+// A process named leftover on every core of the host. It outweighs work outside the cluster, which the host
+// cannot see, whether the scheduler shares by process or by group.
 std::string leftover_job(const std::string &host)
 {
-    return "cp $(command -v yes) leftover; for cpu in $(grep -oP '^cpu\\K\\d+' /proc/stat); do on " + host +
-           " nice -n -5 taskset -c $cpu ./leftover >/dev/null & done; ";
+    return R"(cp $(command -v yes) leftover; for cpu in $(grep -oP '^cpu\K\d+' /proc/stat); do on )" + host +
+           R"( taskset -c $cpu setsid sh -c 'echo -5 >/proc/self/autogroup
+               exec nice -n -5 ./leftover' >/dev/null & done; )";
 }
 
 const std::string net = ROCHPCG " net --backend=cpu ";
@@ -81,7 +83,7 @@ TEST_F(Cluster, HostsMissALimitOnlyIfOtherWorkDoesNotExplainIt)
     EXPECT_EQ(hosts_of(quiet.result(), "slow_link"), "n0 n1") << outcome.out << outcome.err;
     EXPECT_HOLDS(outcome.out, "under --min-link-gbs=0.2");
 
-    const Outcome spoilt = on_cluster(busy, 2, leftover_job("n1") + "launch 1 " + limited + "e3");
+    const Outcome spoilt = on_cluster(busy, 2, leftover_job("n1") + "launch 1 " + limited + "e2");
     const Json result = busy.result();
     EXPECT_EQ(hosts_of(result, "slow_link"), "") << spoilt.out;
     EXPECT_EQ(hosts_of(result, "untested_links"), "n0 n1") << spoilt.out;
@@ -109,6 +111,34 @@ TEST_F(Cluster, AJobLeftOnEveryCoreIsNamedAndMakesNoLinkSlow)
         EXPECT_EQ(with_process, named) << outcome.out << outcome.err;
         EXPECT_EQ(hosts_of(result, "slow_link"), "") << outcome.out;
     }
+}
+
+TEST_F(Cluster, ALoneNodeWithAJobLeftOnEveryCoreFailsItsCheck)
+{
+    const Folder folder;
+    const Outcome outcome = on_cluster(folder, 1, leftover_job("n0") + "launch 2 " + check + "--time=3");
+    const Json cause = folder.result()["nodes"].items().at(0)["causes"].items().at(0);
+    EXPECT_EQ(cause["kind"].text(), "noisy_rank") << outcome.out;
+    EXPECT_HOLDS(cause["text"].text(), "is 'leftover'");
+    EXPECT_HOLDS(read_file(folder.path + "/bad"), "n0");
+}
+
+TEST_F(Cluster, AHostWithoutItsGpuStaysOutOfTheLinksBetweenGpus)
+{
+    const Folder folder;
+    const Outcome outcome =
+        on_cluster(folder, 3,
+                   R"(launch 1 sh -c 'ROCHPCG_EMULATOR_DEVICES=$((OMPI_COMM_WORLD_RANK > 0)) exec )" TEST_BIN
+                   "/rochpcg-emulated check --backend=gpu --nx=16 --time=2'");
+    const Json result = folder.result();
+    std::string pairs, reasons;
+    for (const Json &link : result["p2p"].items())
+        if (link["buffers"].text() != "host")
+            pairs += link["from_host"].text() + link["to_host"].text() + " ";
+    for (const Json &host : result["host_links"].items())
+        if (host.has("reason") && host["reason"].text() == "no_device")
+            reasons += host["host"].text();
+    EXPECT_EQ(pairs + reasons, "n1n2 n2n1 n0") << outcome.out << outcome.err;
 }
 
 TEST_F(Cluster, RanksThatOnlyShareCoresAreNotNoisy)

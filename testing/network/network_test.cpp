@@ -365,6 +365,7 @@ TEST(LinkJudge, OtherWorkSpoilsALinkButNeverMakesItSlow)
     shrunk.large_bytes = 64 << 10;
     shrunk.is_shortened = true;
     EXPECT_EQ(link_judge(&shrunk, &tcp, false).state, LINK_SOUND);
+    EXPECT_EQ(link_proven_costs(&shrunk).of[FIGURE_LARGE], 0) << "so it misses no limit either";
 }
 
 TEST(LinkJudge, KeepsTheClassesApartAndTakesTheBetterOfTwoAsTypical)

@@ -91,7 +91,9 @@ struct link_costs link_proven_costs(const struct link *link)
         double waiting =
             fmin(2 * link->queued_usec[figure], figure == FIGURE_LARGE ? INFINITY : LONGEST_QUEUED_USEC);
         double least = fmin(link->usec[FIGURE_SEND].min / (figure == FIGURE_ONE_WAY ? 2 : 1), median);
-        proven.of[figure] = fmax(median - waiting, least) / units_of(link, figure);
+        double latencies = figure == FIGURE_LARGE && link->is_shortened ? LATENCIES_IN_A_LARGE_SEND : 0;
+        double usec = fmax(median - waiting, least) - latencies * link->usec[FIGURE_ONE_WAY].median;
+        proven.of[figure] = fmax(usec, 0) / units_of(link, figure);
     }
     return proven;
 }

@@ -161,7 +161,7 @@ void histogram_add(struct cost_histogram *histogram, const struct link *link);
    directions the better one is the baseline. */
 struct link_class histogram_class(const struct cost_histogram *histogram, bool same_node);
 
-/* Without what waiting for a processor could explain. */
+/* Without what waiting for a processor could explain, or a large message that such a wait made short. */
 struct link_costs link_proven_costs(const struct link *link);
 
 /* A spoilt link seems slow, but other work kept its ranks waiting for a processor. */
