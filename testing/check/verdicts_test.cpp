@@ -117,12 +117,11 @@ void scatter_by_two_percent(Machine &machine, std::mt19937_64 &random)
     }
 }
 
-// Each link's rate and latency differ by 5%, and each rank's noise by a third of its usual 1%. A link that
-// looks slow in the first pass counts against its node, though the survey would test it again.
-void scatter_links_and_noise(Machine &machine, std::mt19937_64 &random)
+// Each link's rate and latency differ by 5%. One that looks slow in the first pass counts against its node,
+// though the survey would test it again.
+void scatter_links(Machine &machine, std::mt19937_64 &random)
 {
     std::normal_distribution<double> scatter(1, 0.05);
-    std::lognormal_distribution<double> noise(std::log(0.01), 1 / 3.0);
     const size_t ranks = machine.alone.size(), partners = 4;
     auto histogram = std::make_unique<cost_histogram>();
     std::vector<struct link> links(partners * ranks);
@@ -140,14 +139,33 @@ void scatter_links_and_noise(Machine &machine, std::mt19937_64 &random)
     for (size_t i = 0; i < links.size(); i++)
         if (link_judge(&links[i], &typical, false).state == LINK_SLOW)
             machine.links[i * machine.links.size() / links.size()].verdict = LINKS_SLOW;
+}
 
-    machine.noisy.assign(ranks, {});
-    for (size_t rank = 0; rank < ranks; rank++) {
-        machine.noisy[rank].rank = static_cast<int>(rank);
-        machine.noisy[rank].text = "It is noisy";
-        machine.noisy[rank].steady_lost_fraction = rank == 20000 ? 0.1 : noise(random);
+// A rank's noise is 1%, times a factor that scatters by a third: half of that variance is the rank's own, and
+// half changes with each measurement. As in a check, it is measured three times.
+void scatter_noise(Machine &machine, std::mt19937_64 &random, bool *was_quiet)
+{
+    std::lognormal_distribution<double> scatter(0, 1 / 3.0 / std::sqrt(2));
+    const int ranks = static_cast<int>(machine.alone.size());
+    std::vector<double> usual(ranks);
+    std::generate(usual.begin(), usual.end(), [&] { return 0.01 * scatter(random); });
+    std::fill_n(was_quiet, ranks, false);
+    machine.known.was_quiet = was_quiet;
+    for (int retests_left = 2; retests_left >= 0; retests_left--) {
+        machine.noisy.assign(ranks, {});
+        for (int rank = 0; rank < ranks; rank++) {
+            machine.noisy[rank].rank = rank;
+            machine.noisy[rank].text = "It is noisy";
+            machine.noisy[rank].steady_lost_fraction = rank == 20000 ? 0.1 : usual[rank] * scatter(random);
+        }
+        noise_judge_ranks(machine.noisy.data(), ranks);
+        if (retests_left > 0)
+            machine.judge([&](const nodes &judged) {
+                for (const node_row *one = judged.items; one < judged.items + judged.count; one++)
+                    for (int i = 0; i < one->rank_count; i++)
+                        was_quiet[one->ranks[i]] |= !node_has_cause(one, "noisy_rank");
+            });
     }
-    noise_judge_ranks(machine.noisy.data(), static_cast<int>(ranks));
 }
 
 // One machine shows that the limits lie where they should. TEST_MACHINES=1000 also counts the false alarms.
@@ -157,10 +175,12 @@ TEST(Verdicts, HoldAtScale)
     const int machines = wanted ? std::stoi(wanted) : 1;
     Machine machine(25000, 4);
     std::mt19937_64 random(15);
+    auto was_quiet = std::make_unique<bool[]>(machine.alone.size());
     int false_alarms = 0;
     for (int trial = 0; trial < machines; trial++) {
         scatter_by_two_percent(machine, random);
-        scatter_links_and_noise(machine, random);
+        scatter_links(machine, random);
+        scatter_noise(machine, random, was_quiet.get());
         machine.alone[77777].rating_gflops = 0.85 * 500;
         machine.together[400].rank.compute_seconds = 40 / 0.8;
         machine.judge([&](const nodes &judged) {
