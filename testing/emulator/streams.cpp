@@ -13,6 +13,7 @@ struct ihipEvent_t {
     bool timed = false;
     bool fenced = false;
     bool captured = false;
+    bool has_marked_nodes = false; // in any capture so far
     emulator::Mark mark;
     std::shared_ptr<Clock::time_point> time;
 };
@@ -215,6 +216,9 @@ hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream)
         queue.push([time = event->time] { *time = Clock::now(); });
     }
     event->mark = queue.end();
+    if (event->captured && event->mark.count == 0 && event->has_marked_nodes)
+        die("an event is reused before a capture's first node, where ROCm 6 keeps its old nodes");
+    event->has_marked_nodes |= event->captured && event->mark.count > 0;
     return hipSuccess;
 }
 

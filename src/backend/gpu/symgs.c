@@ -7,16 +7,17 @@ static void order_streams(const struct device *device, hipStream_t earlier, hipS
     GPU_CHECK(hipStreamWaitEvent(later, device->lanes_meet, 0));
 }
 
-/* Stages first up to end. The lanes wait only for the first one, and it for them: ROCm recurses without end
-   over a capture in which two other streams wait for each other. */
+/* Stages first up to end. For ROCm's captures, the lanes part only after a whole stage: before any launch, an
+   event would keep its nodes of the last graph. And they wait only for the first lane, and it for them: two
+   others that wait for each other send ROCm into endless recursion. */
 static void launch_stages(const struct matrix *a, struct half_sweep half, int32_t first, int32_t end,
                           bool backward)
 {
     const struct device *device = a->device;
-    int lanes = a->schedule.ordering == BY_STREAMS && first < end ? a->stages.lanes : 1;
-    for (int lane = 1; lane < lanes; lane++)
-        order_streams(device, device->lanes[0], device->lanes[lane]);
+    int lanes = 1;
     for (int32_t step = 0; step < end - first; step++) {
+        while (step > 0 && a->schedule.ordering == BY_STREAMS && lanes < a->stages.lanes)
+            order_streams(device, device->lanes[0], device->lanes[lanes++]);
         int32_t stage = backward ? end - 1 - step : first + step;
         const int32_t *starts = a->stages.starts + (int64_t)stage * a->stages.lanes;
         for (int lane = 0; lane < lanes; lane++)

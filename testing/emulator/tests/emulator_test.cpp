@@ -480,6 +480,22 @@ TEST_F(Emulator, StopsSideStreamsOfACaptureThatWaitForEachOther)
     EXPECT_DEATH(capture_cycle(), "two side streams");
 }
 
+TEST_F(Emulator, StopsAnEventThatIsReusedBeforeTheFirstNodeOfACapture)
+{
+    int *value = upload({1});
+    hipGraph_t graph = nullptr;
+    ok(hipStreamBeginCapture(first, hipStreamCaptureModeThreadLocal));
+    hipLaunchKernelGGL(add_to_each, 1, 1, 0, first, value, 1);
+    ok(hipEventRecord(event, first));
+    ok(hipStreamEndCapture(first, &graph));
+    ok(hipGraphDestroy(graph));
+    const auto fork_at_once = [&] {
+        ok(hipStreamBeginCapture(first, hipStreamCaptureModeThreadLocal));
+        ok(hipEventRecord(event, first));
+    };
+    EXPECT_DEATH(fork_at_once(), "before a capture's first node");
+}
+
 TEST_F(Emulator, RefusesIllegalCallsDuringCapture)
 {
     int *value = upload({1});
