@@ -1,5 +1,4 @@
-/* Which sweep schedules are worth a trial on a level. Trials are charged to the rating, so they are few and
- * short. */
+/* Which sweep schedules are worth a trial on a level. Trials are charged to the rating, so they are few. */
 #include "backend/gpu/matrix.h"
 
 #include <stdio.h>
@@ -12,14 +11,14 @@ enum { MAX_CAPTURED_STAGES = 4096 };
 
 enum { SAMPLE_STAGES = 24 };
 
-/* Flags pay where a stage comes near to filling the card. Streams need runs to share out. */
+/* Flags pay where a stage comes near to filling the card. The plain form is timed anyway, and may win. */
 static bool is_allowed(const struct matrix *a, enum ordering ordering)
 {
     if (a->device->tuning.orderings != 0)
         return a->device->tuning.orderings & 1 << ordering;
     if (ordering == BY_FLAGS)
         return 2.0 * a->stages.most_rows > a->device->stage_rows;
-    return (ordering == BY_STREAMS) == (a->stages.lanes > 1);
+    return ordering == BY_STAGES || a->stages.period > 0;
 }
 
 /* The natural order sets the tolerance and is not timed, so it gets plain launches only. */
@@ -43,7 +42,7 @@ static bool wants_its_upper(const struct matrix *a, struct sweep_schedule schedu
         return !schedule.upper_inside;
     if (inside != PREFER_FASTEST)
         return schedule.upper_inside == (inside == PREFER_YES);
-    if (schedule.ordering == BY_STAGES && a->stages.period == 0)
+    if (schedule.ordering == BY_STAGES)
         return !schedule.upper_inside;
     return schedule.upper_inside || a->halo.packed;
 }
@@ -56,7 +55,7 @@ static bool wants_its_graph(const struct matrix *a, struct sweep_schedule schedu
     if (graphs != PREFER_FASTEST)
         return schedule.graph == (graphs == PREFER_YES);
     if (schedule.ordering == BY_STAGES)
-        return !schedule.graph || a->stages.most_rows < LONG_LAUNCH_ROWS;
+        return !schedule.graph || (a->stages.period == 0 && a->stages.most_rows < LONG_LAUNCH_ROWS);
     return schedule.graph == (schedule.ordering == BY_STREAMS);
 }
 
