@@ -73,7 +73,7 @@ TEST(Flags, GiveTheSameBitsWhenBlocksWaitForGroupsOfTickets)
     SmallBlocks settings("6");
     Setting narrow("ROCHPCG_EMULATOR_WARP", "32"), resident("ROCHPCG_EMULATOR_RESIDENT", "32");
     const Model model = stencil_model(40, 40, 16);
-    ASSERT_EQ(Levels(Device(), model).finest()->flags.group_tickets, 2U);
+    ASSERT_EQ(Levels(Device(), model).finest()->flags.group_bits, 1U);
     expect_same_bits(model, RULES_VENDOR, 1);
 }
 
@@ -87,7 +87,7 @@ TEST(Flags, NeedNoMoreThanOneResidentBlock)
 std::vector<windows> windows_of(const matrix *a)
 {
     return downloaded(a->device, a->flags.windows,
-                      (a->stored.rows - 1) / (a->flags.ticket_rows * a->flags.group_tickets) + 1);
+                      (a->stored.rows - 1) / (a->flags.ticket_rows << a->flags.group_bits) + 1);
 }
 
 TEST(Flags, KeepAllRowsThatShareATermAWindowApart)
@@ -102,7 +102,7 @@ TEST(Flags, KeepAllRowsThatShareATermAWindowApart)
         std::vector<int32_t> group(level.rows());
         for (int32_t position = 0; position < level.rows(); position++)
             group[level.order[position]] =
-                position / static_cast<int32_t>(flags.ticket_rows * flags.group_tickets);
+                position / static_cast<int32_t>(flags.ticket_rows << flags.group_bits);
         const std::vector<windows> planned = windows_of(levels.finest());
         for (int32_t row = 0; row < level.rows(); row++)
             for (const Term &term : level.terms[row]) {
@@ -123,7 +123,7 @@ TEST(Flags, GiveEachStageAWindowOfNearlyItsOwnSize)
     SmallBlocks settings("6");
     Device device;
     Levels levels(device, stencil_model(64, 32, 16));
-    ASSERT_EQ(levels.finest()->flags.group_tickets, 2U);
+    ASSERT_EQ(levels.finest()->flags.group_bits, 1U);
     const std::vector<windows> planned = windows_of(levels.finest());
     for (size_t group = 16; group < 56; group++)
         EXPECT_GE(std::min(planned[group].forward, planned[group].backward), 7) << group;
@@ -219,9 +219,10 @@ TEST(Choice, TriesFlagsOnLargeStagesAndStreamsOnRunsAndKeepsTheFastest)
         const schedule_choice &choice = built[depth].schedule;
         EXPECT_EQ(tried(choice, true), Names());
         EXPECT_GT(choice.trials[choice.chosen].seconds, 0);
-        for (int index = 0; index < choice.count; index++)
-            EXPECT_TRUE(!choice.trials[index].offer.wanted ||
-                        choice.trials[choice.chosen].seconds <= choice.trials[index].seconds);
+        for (int index = 0; index < choice.count; index++) {
+            EXPECT_TRUE(choice.trials[index].offer.wanted) << choice.trials[index].offer.name;
+            EXPECT_LE(choice.trials[choice.chosen].seconds, choice.trials[index].seconds);
+        }
         EXPECT_EQ(built[depth].a->swept_stages, built[depth].a->stages.count);
         EXPECT_EQ(built[depth].a->schedule.graph, chosen(choice).find("graph") != std::string::npos);
     }
@@ -232,6 +233,7 @@ TEST(Choice, FollowsTheSettingsOnEveryLevel)
     const std::array<const char *, 4> cases[] = {
         {"colours", "0", "", "colours, Ux apart"},
         {"colours", "1", "inside", "colours, Ux inside, graph"},
+        {"auto", "1", "inside", "colours, Ux inside, graph"},
         {"flags", "", "", "flags, Ux inside"},
         {"launches", "", "apart", "launches, Ux apart, graph"},
         {"launches", "0", "auto", "launches, Ux inside"},

@@ -55,7 +55,7 @@ static void plan_groups(struct matrix *a, int32_t group_rows, int32_t ticket_row
     limit(&longest, (a->stages.most_rows - 1) / group_rows + 1);
     a->flags = a->device->flags;
     a->flags.ticket_rows = ticket_rows;
-    a->flags.group_tickets = group_rows / ticket_rows;
+    a->flags.group_bits = __builtin_ctz(group_rows / ticket_rows);
     a->flags.longest_window = longest;
     a->flags.windows = find_windows(a, group_rows, groups, longest);
     if (a->flags.windows)

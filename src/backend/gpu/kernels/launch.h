@@ -77,9 +77,9 @@ struct windows {
 };
 
 /* How the blocks of one launch wait for each other. Each draws a ticket, for the next ticket_rows positions
-   from the first or the last. Finished tickets are counted in groups, and the counts are the flags. */
+   from the first or the last. Finished tickets are counted in groups of 2^group_bits: the flags. */
 struct flags {
-    uint32_t ticket_rows, group_tickets, longest_window;
+    uint32_t ticket_rows, group_bits, longest_window;
     struct windows *windows;            /* for each group, by position */
     uint32_t *counters;                 /* DRAWN_WORDS, and then a flag for each group */
     uint32_t most_polls;                /* a block that has looked so often at one flag gives up */

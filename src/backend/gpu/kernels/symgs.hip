@@ -97,7 +97,7 @@ static __device__ inline uint32_t draw_ticket(const flags &flags)
 static __device__ inline void await_group(const flags &flags, int32_t group)
 {
     uint32_t *done = flags.counters + DRAWN_WORDS + group;
-    for (uint32_t polls = 1; poll_flag(done) < flags.group_tickets; polls++)
+    for (uint32_t polls = 1; poll_flag(done) < 1U << flags.group_bits; polls++)
         if (polls >= flags.most_polls || (polls % 64 == 0 && poll_flag(flags.gave_up) != 0)) {
             atomicMax(flags.gave_up, 1U);
             *flags.pinned_gave_up = 1;
@@ -111,12 +111,12 @@ static __device__ inline void await_group(const flags &flags, int32_t group)
 template <row_update UPDATE>
 ROW_KERNEL void symgs_flags(stored_matrix a, half_sweep half, int32_t end, bool backward, flags flags)
 {
-    uint32_t ticket = draw_ticket(flags), group = ticket / flags.group_tickets;
+    uint32_t ticket = draw_ticket(flags), group = ticket >> flags.group_bits;
     if (ticket >= gridDim.x)
         return; // a faulty graph has not reset the counter, which must cost no more than wrong bits
     uint32_t block = backward ? gridDim.x - 1 - ticket : ticket;
     bool polls = threadIdx.x < flags.longest_window;
-    const windows *both = flags.windows + block / flags.group_tickets;
+    const windows *both = flags.windows + (block >> flags.group_bits);
     int32_t window = polls ? *(backward ? &both->backward : &both->forward) : 0;
     auto i = static_cast<int32_t>(block * flags.ticket_rows + threadIdx.x);
     update_row<UPDATE, true>(a, half, i < end ? i : end - 1, [&] {
@@ -151,9 +151,9 @@ void launch_with_flags(queue queue, const stored_matrix *a, half_sweep half, int
                        flags flags)
 {
     decltype(&symgs_flags<RELAX>) flag_kernels[ROW_UPDATES] = FOR_EACH_UPDATE(symgs_flags);
-    int64_t groups = blocks_for(end, int64_t{flags.group_tickets} * flags.ticket_rows);
+    int64_t groups = blocks_for(end, flags.ticket_rows << flags.group_bits);
     GPU_CHECK(hipMemsetAsync(flags.counters, 0, (DRAWN_WORDS + groups) * sizeof(uint32_t), queue.stream));
-    LAUNCH_BLOCKS(flag_kernels[half.update], queue, groups * flags.group_tickets,
+    LAUNCH_BLOCKS(flag_kernels[half.update], queue, groups << flags.group_bits,
                   slice_count(static_cast<int32_t>(flags.ticket_rows)) * SLICE_ROWS, *a, half, end, backward,
                   flags);
 }
