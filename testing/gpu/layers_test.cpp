@@ -41,12 +41,20 @@ TEST(EveryRank, FindsTheOrderThatCoordinatesDefine)
     for (auto [nx, ny, nz, period] : cases) {
         Setting forced("ROCHPCG_GPU_PERIOD", std::to_string(period).c_str());
         Device device;
-        Levels levels(device, stencil_model(nx, ny, nz));
-        EXPECT_TRUE(levels.model.levels[0].order == layered_order(nx, ny, nz, period))
+        geometry box = {comm_rank(), {}, {nx, ny, nz}, 0, 0, 0, nullptr};
+        process_grid_default(comm_size(), box.grid);
+        backend untried = gpu;
+        untried.schedules = nullptr;
+        instance problem = instance_generate(&untried, device, &box, RULES_VENDOR);
+        instance_optimize(&problem, ROW_ORDER_TUNED);
+        const matrix *finest = problem.hierarchy->levels[0].a;
+        EXPECT_TRUE(downloaded(device, finest->row_at, finest->stored.rows) ==
+                    layered_order(nx, ny, nz, period))
             << nx << ", " << period;
-        EXPECT_EQ(levels.finest()->stages.count, 4 * std::min(period, nz));
-        EXPECT_EQ(order_name(levels.finest()), "layers, period " + std::to_string(std::min(period, nz)));
-        EXPECT_EQ(order_name(levels.built->levels[1].a), "colours");
+        EXPECT_EQ(finest->stages.count, 4 * std::min(period, nz));
+        EXPECT_EQ(order_name(finest), "layers, period " + std::to_string(std::min(period, nz)));
+        EXPECT_EQ(order_name(problem.hierarchy->levels[1].a), "colours");
+        instance_free(&problem);
     }
 }
 
