@@ -42,9 +42,9 @@ TEST_F(Compare, FailsOnlyOnAFallPastTheThreshold)
     EXPECT_EQ(against(rated("91"), "--threshold 10%").exit_code, 0);
     EXPECT_EQ(against(rated("null")).exit_code, 1);
     EXPECT_EQ(against("{}", "--threshold=-1").exit_code, 2);
-    Outcome fallen = against(rated("94"));
-    EXPECT_EQ(fallen.exit_code, 1);
-    EXPECT_TRUE(holds(fallen.out, "100.0       94.00    -6.0%     0.0%  REGRESSION"));
+    Outcome slower = against(rated("94"));
+    EXPECT_EQ(slower.exit_code, 1);
+    EXPECT_TRUE(holds(slower.out, "100.0       94.00    -6.0%     0.0%  REGRESSION"));
 }
 
 TEST_F(Compare, AllowsForTheSpreadOfTheSets)
@@ -241,9 +241,9 @@ protected:
 TEST_F(CompareMachines, JudgesEachDeviceAndNotTheMedianOrMinimum)
 {
     const std::vector<double> base = {400, 500, 500, 500, 500, 500, 500, 500},
-                              fallen = {500, 500, 500, 500, 500, 405, 405, 405};
+                              slower = {500, 500, 500, 500, 500, 405, 405, 405};
     MadeUpMachine machine(8, 1), elsewhere(8, 1, "m");
-    EXPECT_EQ(compare(rated(machine, base), rated(machine, fallen)), 1) << out;
+    EXPECT_EQ(compare(rated(machine, base), rated(machine, slower)), 1) << out;
     EXPECT_EQ(accused(), Hosts({"n5", "n6", "n7"}));
     EXPECT_EQ(compare(rated(machine, base), rated(machine, {500, 400})), 1)
         << "the same ratings, but of other devices";
@@ -251,7 +251,7 @@ TEST_F(CompareMachines, JudgesEachDeviceAndNotTheMedianOrMinimum)
     EXPECT_EQ(compare(rated(machine, base), rated(machine, {400, 500, 0})), 1) << out;
     EXPECT_EQ(accused(), Hosts({"n2"}));
 
-    EXPECT_EQ(compare(rated(machine, base), rated(elsewhere, fallen)), 1) << out;
+    EXPECT_EQ(compare(rated(machine, base), rated(elsewhere, slower)), 1) << out;
     EXPECT_EQ(accused(), Hosts({"m6", "m7"}));
     EXPECT_EQ(compare(rated(machine, base), rated(elsewhere, {500, 400})), 0) << out;
     EXPECT_TRUE(holds(out, R"(host, first at rank 0: "n0" against "m0")"));
@@ -259,7 +259,7 @@ TEST_F(CompareMachines, JudgesEachDeviceAndNotTheMedianOrMinimum)
     MadeUpMachine processors(1, 8);
     for (MadeUpMachine::Device &device : processors.devices)
         device.address = device.uuid = "";
-    EXPECT_EQ(compare(rated(processors, base), rated(processors, fallen)), 1) << out;
+    EXPECT_EQ(compare(rated(processors, base), rated(processors, slower)), 1) << out;
 }
 
 TEST_F(CompareMachines, KnowsADeviceByItsUuidOrElseItsPlace)
