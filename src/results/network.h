@@ -123,7 +123,9 @@ struct slow_link_row {
     double value, typical;
     bool retest; /* or else the value is a median in host_links[], which misses a limit */
     size_t bytes;
-    double first_pass_value; /* of the same link in latency[] or p2p[] */
+    struct link_figures alone; /* all that the retest measured */
+    size_t alone_bytes;        /* of its large message */
+    double first_pass_value;   /* of the same link in latency[] or p2p[] */
     size_t first_pass_bytes;
     const char *other_buffers; /* with which it is slow too */
     double other_factor;

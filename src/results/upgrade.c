@@ -104,8 +104,19 @@ static void upgrade_finding(const json_t *root, json_t *finding)
                   severity_names[misses_hosts ? SEVERITY_FAULT : severity_of_kind(kind)]);
     supply(finding, "hosts", hosts_of(root, ranks));
     supply(finding, "factor", json_real(factor_in_text(kind, text)));
-    if (strcmp(kind, "slow_link") == 0)
-        supply(finding, "link", link_in_text(ranks, text));
+    if (strcmp(kind, "slow_link") != 0)
+        return;
+    supply(finding, "link", link_in_text(ranks, text));
+    supply(result_at(finding, "link"), "alone",
+           json_pack("{so* so* so*}", "send_usec", json_real(number_after(text, "send takes ")),
+                     "one_way_usec", json_real(number_after(text, "round trip takes ")), "rate_GBps",
+                     json_real(number_before(text, " GiB/s against "))));
+}
+
+static void upgrade_cause(json_t *cause)
+{
+    supply(cause, "factor",
+           json_real(factor_in_text(result_text(cause, "kind"), result_text(cause, "text"))));
 }
 
 static void upgrade_network_row(json_t *row)
@@ -219,6 +230,11 @@ void result_upgrade(json_t *root)
     for (size_t i = 0; i < json_array_size(ranks); i++)
         supply(json_array_get(ranks, i), "backend", copy_of(root, "plan.backend"));
     supply(result_at(root, "hpcg"), "transport", json_string("mpi"));
+
+    const json_t *nodes = result_at(root, "nodes");
+    bool lacks_factors = strcmp(result_text(root, "provenance.version"), "1.0.0") == 0;
+    for (size_t i = 0; lacks_factors && i < json_array_size(nodes); i++)
+        upgrade_rows(json_array_get(nodes, i), "causes", upgrade_cause);
 
     upgrade_rows(root, "p2p", upgrade_link_rate);
     static const char *const sections[] = {"latency", "p2p",  "link_classes", "host_links",

@@ -207,6 +207,11 @@ TEST_F(Page, OfARealSurveyOutlinesTheDelayedLinkAndShowsTheCollectives)
         EXPECT_EQ(outlines(title, 4), "3,1,1,1");
         EXPECT_TRUE(holds(tip_after_tap(title, ".named"), "from rank 3 on node1\nto rank 1 on node0"));
     }
+    double alone = 0;
+    for (const Json &finding : folder.result()["findings"].items())
+        if (finding["kind"].text() == "slow_link")
+            alone = finding["link"]["alone"]["rate_GBps"].number();
+    EXPECT_NEAR(std::stod(tip_after_tap("Bandwidth", ".named")), alone, 0.01 * alone);
 }
 #endif
 
@@ -261,10 +266,10 @@ TEST_F(Page, OfAReleasedResultPointsAtTheSlowDirectionWithOneStatistic)
          add_four_ranks);
     draw_cleanly(page_of("slow.json"),
                  {"slow link|5,000×|", "Latency (µs)|0.101|0.101|490|", "Bandwidth (GiB/s)|9.90|9.90|1.07|",
-                  "µsfrom rank 3 on vm\nto rank 1 on vm|500|",
-                  "GiB/sfrom rank 3 on vm\nto rank 1 on vm|1.09 at 1 MiB|"});
+                  "(µs)from rank 3 on vm\nto rank 1 on vm|505|500|",
+                  "(GiB/s)from rank 3 on vm\nto rank 1 on vm|1.10|1.09 at 1 MiB|"});
     for (const auto &[title, worst] :
-         {std::pair{"Latency", "500 µs"}, {"Bandwidth", "1.09 GiB/s with messages of 1 MiB"}}) {
+         {std::pair{"Latency", "505 µs, tested alone"}, {"Bandwidth", "1.10 GiB/s, tested alone"}}) {
         EXPECT_EQ(outlines(title, 4), "3,1,1,1");
         std::string tip = worst + std::string("\nfrom rank 3 on vm\nto rank 1 on vm");
         EXPECT_TRUE(holds(tip_after_tap(title, ".named"), tip));
@@ -293,7 +298,8 @@ TEST_F(Page, GivesASlowLinksCellTheFigureOfItsFindingAndSaysWhatTheFirstPassSaw)
 {
     make("retest.json",
          with_slow_link(R"("ranks": [3, 1], "text": "It moves 1.08 GiB/s.", "link": {"cause": "link",
-        "direction": "forward", "from": 3, "to": 1, "buffers": "host", "figure": "rate_GBps", "value": 1.08, "bytes": 4194304})"),
+        "direction": "forward", "from": 3, "to": 1, "buffers": "host", "figure": "one_way_usec", "value": 250,
+        "alone": {"one_way_usec": 250, "rate_GBps": 1.08, "bytes": 4194304}})"),
          [](json_t *root) {
              add_four_ranks(root);
              json_object_set_new(json_array_get(result_at(root, "p2p"), 10), "bytes", json_integer(16384));
@@ -565,6 +571,10 @@ TEST_F(Page, OfAHistoryWithinADayDrawsALossThatCoversMostOfItAndNamesTheHost)
     std::string chart = browser->evaluate(card("Device rating") + ".querySelector('svg').textContent");
     EXPECT_TRUE(holds(chart, "time on 2026-01-01 (UTC)"));
     EXPECT_TRUE(holds(chart, "09:0010:0011:00"));
+    EXPECT_EQ(browser->evaluate("(lines => lines[3].points[0].y - lines[1].points[0].y)(" +
+                                card("Device rating") + ".querySelectorAll('polyline'))"),
+              "0")
+        << "the line of n1's reference is at the level that it fell from";
 }
 
 TEST_F(Page, OfTheHistoryOfOneNodeNamesItInEachFinding)

@@ -105,6 +105,8 @@ static struct slow_link_row details_of(const struct record *record, const struct
                                 .value = link_figure_value(&example->costs, cause->figure),
                                 .typical = link_figure_value(&example->typical, cause->figure),
                                 .retest = true,
+                                .alone = link_figures_of(&example->costs),
+                                .alone_bytes = link->large_bytes,
                                 .bytes = is_rate ? link->large_bytes : SMALL_MESSAGE_BYTES};
     if (first) {
         struct link_costs costs = link_costs_of(first);

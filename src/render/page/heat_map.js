@@ -44,7 +44,7 @@ function foldedCells({rows, columns, forEach, higherIsBetter, mostCells = MOST_C
 }
 
 /** @type {(name: string) => string} Hosts differ in their ends. */
-const shortName = name => name.length > 10 ? `…${name.slice(-9)}` : name;
+const shortName = name => name.length > 12 ? `…${name.slice(-11)}` : name;
 
 /** @type {(axis: MapAxis, most: number) => [index: number, name: string][]} */
 const axisLabels = (axis, most) => multiples(0, axis.count - 1, 2 ** Math.max(0, Math.ceil(Math.log2(axis.count / most))))

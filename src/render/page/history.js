@@ -47,13 +47,14 @@ function coursesChart(results, unit, courses, events) {
         return {x: Date.parse(result.date) / DAY_MS, y, result, tip: [
             `${figure(y, 4)} ${unit}`, course.name, momentName(result.date), result.file, result.failure, result.changed].filter(Boolean).join("\n")};
     }).filter(point => Number.isFinite(point.y))})).filter(each => each.points.length > 0);
-    const level = {name: "Reference", colour: "grey", dashed: true, points: extent(results.map(result => Date.parse(result.date) / DAY_MS))
-        .map(x => ({x, y: reference, tip: `Reference\n${figure(reference, 4)} ${unit}`}))};
+    const span = extent(results.map(result => Date.parse(result.date) / DAY_MS));
+    const levels = (courses.length > 1 ? courses.slice(1) : courses).map(({colour, of}) => ({name: "Its reference", colour, dashed: true,
+        points: span.map(x => ({x, y: of.reference, tip: `Reference\n${figure(of.reference, 4)} ${unit}`}))}));
     /** @type {(point: Json) => string} */
     const dated = point => `${figure(point.y, 4)} on ${momentOf(point.result)}`;
     const days = [...new Set(results.map(result => String(result.date).slice(0, 10)))];
     return [lineChart({label: days.length === 1 ? `time on ${days[0]} (UTC)` : "date (UTC)", kind: "days", events},
-                      {label: unit, holds: [0.95 * reference, 1.05 * reference]}, [...series, level]), table([
+                      {label: unit, holds: [0.95 * reference, 1.05 * reference]}, [...series, ...levels]), table([
         [unit, "text", ({name}) => name], ["", "word", ({of}) => badge(of.judgement, of.judgement)],
         ["Reference", "number", ({of}) => figure(of.reference, 4)],
         ["Least", "number", (/** @type {Series} */ {points}) => dated(highest(points, point => -point.y))],
@@ -89,7 +90,8 @@ function trendCard(history, trend, findings) {
     ].map(({date, ...key}) => ({...key, x: Date.parse(date) / DAY_MS}));
     /** @type {Course} */
     const machine = {name: members.length > 0 ? "The median of all" : "The machine", colour: "blue", of: trend, values: [...trend.values.entries()]};
-    const named = new Set(findings.flatMap(finding => finding.members).map(index => members[index]));
+    const named = new Set([...findings.flatMap(finding => finding.members).map(index => members[index]),
+                           ...members.filter(member => member.judgement === "regression")]);
 
     /** @type {(wanted: string) => Child[]} */
     function chartOf(wanted) {
@@ -109,7 +111,7 @@ function trendCard(history, trend, findings) {
         .map(row => ({row, column: Math.max(0, indices.indexOf(finding.result))})));
     return card(trend.name, "wide",
         note([trend.conditions, counted(results.length, "result"), `${trend.higher_is_better ? "higher" : "lower"} is better`,
-              "the reference is the level before the first loss"].filter(Boolean).join("  ·  ")),
+              "a reference is the level before the first loss, or else the median"].filter(Boolean).join("  ·  ")),
         ...members.length > 0 ? searchBox("Draw a host or device", chartOf) : chartOf(""),
         ...members.length > 0 && results.length > 1 ? membersMap(results, trend, marks) : []);
 }

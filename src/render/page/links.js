@@ -53,7 +53,7 @@ function slowLinks(result, buffers) {
         .filter(link => !link.buffers || buffersOf(link) === buffers || flagged.some(({from, to}) => from === link.from && to === link.to));
     // A finding about two hosts gives the ranks of only one of their links.
     return named.flatMap(link => link.cause !== "host_pair" ? [link] : [link, ...flagged
-        .filter(each => each.from_host === link.from_host && each.to_host === link.to_host).map(({from, to}) => ({...link, from, to, figure: null}))]);
+        .filter(each => each.from_host === link.from_host && each.to_host === link.to_host).map(({from, to}) => ({...link, from, to, alone: null}))]);
 }
 
 /** @type {(link: Json, indexOf: (rank: number) => number | undefined, shown: LinkFigure) => Mark[]} */
@@ -174,7 +174,8 @@ function linkMapCard(result, buffers, shown) {
     const isWanted = !shown.hasNoDirection || named.some(link => link.direction === "unknown") || (matrix && !matrix.send_usec);
     if (!isWanted || (matrix ? !matrix[shown.key] : links.length === 0))
         return null;
-    const retests = named.filter(link => link.figure === shown.key && buffersOf(link) === buffers && link.from >= 0);
+    const retests = named.filter(link => link.alone?.[shown.key] > 0 && buffersOf(link) === buffers)
+        .map(({from, to, alone}) => ({from, to, value: alone[shown.key], bytes: alone.bytes}));
     const grid = withRetests(matrix ? nodeGrid(result, matrix, shown, named) : rankGrid(result, links, shown, named), retests, shown);
     const {noun, count, nameOf, perIndex} = grid;
     const summary = withBuffers(result.link_classes, buffers).flatMap(row => classFigures(row, shown).slice(0, 2));

@@ -18,7 +18,7 @@ const deviceOf = rank => rank.pci_address ? `${rank.device} at ${rank.pci_addres
 const rankTitle = rank => `Rank ${rank.rank} on ${rank.host}\n${deviceOf(rank)}`;
 
 /** @type {Column} */
-const PEERS_COLUMN = ["Speed, of its peers'", "number", rank => percent(rank.share_of_reference)];
+const PEERS_COLUMN = ["Against its peers", "number", rank => percent(rank.share_of_reference)];
 
 /** @type {(isMixed: boolean) => Column[]} */
 const placeColumns = isMixed => [
