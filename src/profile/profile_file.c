@@ -23,7 +23,8 @@ static void put_path(json_t *entry, const struct call_path *path, const struct p
     for (int metric = 0; metric < METRIC_COUNT; metric++) {
         const struct spread *spread = &spreads->of[metric];
         double scale = METRIC_FORMATS[metric].scale;
-        json_t *figures = tree_put_object(entry, METRIC_FORMATS[metric].name);
+        json_t *figures = json_object();
+        json_object_set_new(entry, METRIC_FORMATS[metric].name, figures);
         tree_put_real(figures, "min", scale * (double)spread->min);
         tree_put_real(figures, "mean", scale * spread->mean);
         tree_put_real(figures, "max", scale * (double)spread->max);

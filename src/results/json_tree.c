@@ -61,19 +61,9 @@ void tree_put_integer(json_t *object, const char *key, int64_t value)
     put(object, key, json_integer(value));
 }
 
-void tree_put_boolean(json_t *object, const char *key, bool value)
-{
-    put(object, key, json_boolean(value));
-}
-
 void tree_put_text(json_t *object, const char *key, const char *text)
 {
     put(object, key, text ? tree_text(text) : json_null());
-}
-
-json_t *tree_put_object(json_t *object, const char *key)
-{
-    return put(object, key, json_object());
 }
 
 json_t *tree_put_array(json_t *object, const char *key)

@@ -18,10 +18,8 @@ json_t *tree_text(const char *text);
 void tree_put_real(json_t *object, const char *key, double value);
 void tree_put_reals(json_t *object, const char *key, const double *values, int count);
 void tree_put_integer(json_t *object, const char *key, int64_t value);
-void tree_put_boolean(json_t *object, const char *key, bool value);
 void tree_put_text(json_t *object, const char *key, const char *text);
 
 /* Each returns the new, empty child, which its parent owns. */
-json_t *tree_put_object(json_t *object, const char *key);
 json_t *tree_put_array(json_t *object, const char *key);
 json_t *tree_append_object(json_t *array);
