@@ -54,7 +54,8 @@ TEST_F(JsonResult, HoldsThePlanTheRanksAndTheProvenance)
     write();
     EXPECT_EQ(at("format"), "1");
     EXPECT_EQ(at("plan"), R"({"backend":"cpu","rules":"vendor","local":[32,32,32],"grid":[2,1,1],)"
-                          R"("global":[64,32,32],"runtime":9.0,"verify_on_host":false,"threads":3,)"
+                          R"("global":[64,32,32],"halo_share_between_nodes":0.0,)"
+                          R"("runtime":9.0,"verify_on_host":false,"threads":3,)"
                           R"("bytes_per_rank":18000000.0,"memory_bytes":0.0})");
     std::string values;
     for (const std::string key :
