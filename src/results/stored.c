@@ -294,6 +294,7 @@ bool stored_visit(const char *const *paths, int count, int threads, stored_file_
     struct search search = {.visit = visit, .context = context};
     for (int i = 0; i < count; i++)
         walk(&search, paths[i]);
+    (void)threads; /* without OpenMP */
 #pragma omp parallel num_threads(threads)
     {
         struct reader reader = {0};
