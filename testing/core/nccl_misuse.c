@@ -44,6 +44,7 @@ int main(int argc, char **argv)
                   communicator, last);
     if (hipStreamSynchronize(last) || hipMemcpy(own, values, sizeof own, hipMemcpyDeviceToHost))
         return 1;
+    ncclCommAbort(communicator);
     MPI_Finalize();
     return own[0] == 3 && own[1] == 2 - rank ? 0 : 1;
 }

@@ -7,15 +7,24 @@ set(TEST_ENVIRONMENT
     OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_ess_singleton_isolated=1
     OMPI_MCA_odls_base_sigkill_timeout=0 OMPI_MCA_accelerator=null OMP_WAIT_POLICY=passive
     HWLOC_PLUGINS_PATH=/nonexistent
-    ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0
+    ASAN_OPTIONS=verify_asan_link_order=0
+    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0
     CACHE INTERNAL "")
 
-# Without the sanitizers, since it is preloaded.
+# Without the sanitizers, since they are preloaded.
 add_library(yielding_ucx MODULE yielding_ucx.c)
 target_compile_definitions(yielding_ucx PRIVATE _GNU_SOURCE)
 target_link_libraries(yielding_ucx PRIVATE ${CMAKE_DL_LIBS})
+add_library(keep_libraries MODULE keep_libraries.c)
 if(MPI_C_LIB_NAMES MATCHES mpich)
-    set(TEST_ENVIRONMENT ${TEST_ENVIRONMENT} LD_PRELOAD=$<TARGET_FILE:yielding_ucx> CACHE INTERNAL "")
+    list(APPEND preloaded $<TARGET_FILE:yielding_ucx>)
+endif()
+if(HPCG_SANITIZE MATCHES "address|leak")
+    list(APPEND preloaded $<TARGET_FILE:keep_libraries>)
+endif()
+if(preloaded)
+    list(JOIN preloaded : preloaded)
+    set(TEST_ENVIRONMENT ${TEST_ENVIRONMENT} LD_PRELOAD=${preloaded} CACHE INTERNAL "")
 endif()
 
 set(EXIT_CODE_SKIPPED 77 CACHE INTERNAL "") # Automake's convention
