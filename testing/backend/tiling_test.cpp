@@ -127,6 +127,24 @@ TEST(Tiling, StencilBoxes)
     }
 }
 
+// Pencils that were dealt out in turn would leave four tiles in five with another thread's neighbour.
+TEST(Tiling, FewTilesOfTwoThreadsWaitForTheOther)
+{
+    const box whole = {16, 128, 128, 0, 0, 0, 16, 128, 128};
+    sparse_matrix a = generate_matrix(&whole, false, 1);
+    tiling tiles = tiling_create(&a, 2, 1);
+    Numbers order(a.rows);
+    schedule plan = schedule_create(&a, &tiles, 2, 1, order.data());
+    int32_t waiting = 0;
+    for (int32_t tile = 0; tile < plan.tile_count; tile++)
+        waiting += plan.earlier.starts[tile + 1] > plan.earlier.starts[tile];
+    EXPECT_LT(waiting, plan.tile_count / 4);
+    EXPECT_NEAR(plan.tile_rows[plan.share_tiles[1]], a.rows / 2.0, a.rows / 100.0);
+    schedule_free(&plan);
+    tiling_free(&tiles);
+    sparse_matrix_free(&a);
+}
+
 // One thread would put right most mistakes of the pipeline, so the depths alone do not show that it works.
 TEST(Tiling, SymmetricPatternsNeedNoSerialPass)
 {

@@ -108,7 +108,7 @@ static void link_tiles(struct schedule *schedule, const struct sparse_matrix *a,
     memory_free(found);
 }
 
-enum { SPINS_BEFORE_YIELDING = 2000 };
+enum { SPINS_BEFORE_YIELDING = 2000, LEAST_PENCILS_SIDE_BY_SIDE = 2 };
 
 /* On a cache line of its own. */
 struct tile_flag {
@@ -123,14 +123,36 @@ static int least_loaded(const int32_t *loads, int shares)
     return least;
 }
 
-/* Each pencil goes to the share that will be free first. */
+/* Each pencil goes to the share that will be free first. Where that is several for each, a share takes its
+   number side by side instead: then it seldom waits for another, or reads x from another core's cache. */
+static void deal_wavefront(const struct tile *tiles, int32_t count, int shares, int32_t *loads, int *owners)
+{
+    int32_t *pencils = memory_allocate(shares, sizeof *pencils), all_pencils = 0;
+    for (int32_t i = 0; i < count; i++) {
+        owners[i] = tiles[i].starts_pencil ? least_loaded(loads, shares) : owners[i - 1];
+        loads[owners[i]] += tiles[i].rows;
+        pencils[owners[i]] += tiles[i].starts_pencil;
+        all_pencils += tiles[i].starts_pencil;
+    }
+    for (int32_t i = 0, share = 0; i < count && all_pencils >= LEAST_PENCILS_SIDE_BY_SIDE * shares; i++) {
+        while (tiles[i].starts_pencil && pencils[share] == 0)
+            share++;
+        pencils[share] -= tiles[i].starts_pencil;
+        loads[owners[i]] -= tiles[i].rows;
+        loads[share] += tiles[i].rows;
+        owners[i] = share;
+    }
+    memory_free(pencils);
+}
+
 static int *choose_owners(const struct tiling *tiling, int shares)
 {
     int *owners = memory_allocate(tiling->tile_count, sizeof *owners);
     int32_t *loads = memory_allocate(shares, sizeof *loads);
-    for (int32_t i = 0; i < tiling->tile_count; i++) {
-        owners[i] = tiling->tiles[i].starts_pencil ? least_loaded(loads, shares) : owners[i - 1];
-        loads[owners[i]] += tiling->tiles[i].rows;
+    for (int32_t begin = 0, end = 0; begin < tiling->tile_count; begin = end) {
+        while (end < tiling->tile_count && tiling->tiles[end].wavefront == tiling->tiles[begin].wavefront)
+            end++;
+        deal_wavefront(tiling->tiles + begin, end - begin, shares, loads, owners + begin);
     }
     memory_free(loads);
     return owners;
