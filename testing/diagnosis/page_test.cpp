@@ -222,6 +222,16 @@ TEST_F(Page, OfASoloRunGivesNoRating)
         holds(draw_cleanly(folder.only("*.html"), {"Devices, worst first", "not an HPCG rating"}), "VALID"));
 }
 
+TEST_F(Page, OfAJobWithNoResultsSaysSoAndNamesTheHost)
+{
+    folder.write("lost.json",
+                 R"({"format": 1, "findings": [{"kind": "job_unfinished", "severity": "fault",
+        "ranks": [1], "hosts": ["n1"], "text": "The job has no results."}],
+        "provenance": {"version": "2.0.0", "commit": "0", "compiler": "cc", "date": "2027-01-02T11:39:30Z"}})");
+    EXPECT_FALSE(
+        holds(draw_cleanly(page_of("lost.json"), {"A job with no results", "n1"}), "Network measurements"));
+}
+
 // As release 1.0.0 stores a delayed link from 3 to 1. By the round trip and by the mean, the way back is the
 // worst.
 void add_four_ranks(json_t *root)

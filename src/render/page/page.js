@@ -5,7 +5,8 @@ const LISTED_FINDINGS = 64;
 
 /** @type {(result: Json) => string} */
 const titleOf = result => result.history ? "History" : result.study ? "HPCG study" : result.check ? "Health check" : result.hpcg ? "HPCG 3.1"
-    : result.solo ? "HPCG on each device" : "Network measurements";
+    : result.solo ? "HPCG on each device"
+    : /** @type {Json[]} */ (result.findings ?? []).some(({kind}) => kind === "job_unfinished") ? "A job with no results" : "Network measurements";
 
 /** @type {(date: string) => string} */
 const momentName = date => String(date).replace("T", " ").replace("Z", " UTC");
