@@ -32,10 +32,11 @@ struct place {
 
 static struct place world = {.size = 1}, node = {.size = 1}, self;
 static struct place launched_world, launched_node; /* of size 0 unless ranks are left out */
-static bool is_node_idle;
+static bool sees_only_idle_ranks;
 static const struct place *group = &world;
 static char host_name[MPI_MAX_PROCESSOR_NAME] = "this host";
 static atomic_bool is_running;
+__thread bool comm_returns_errors;
 
 /* MPI_THREAD_FUNNELED does not allow this call from another thread, but the main one may be stuck for good.
    So the call is tried, and not relied on. */
@@ -53,6 +54,8 @@ void comm_abort(int exit_code)
 static void fault_on_error(MPI_Comm *comm, int *code, ...)
 {
     (void)comm;
+    if (comm_returns_errors)
+        return;
     char text[MPI_MAX_ERROR_STRING];
     int length;
     MPI_Error_string(*code, text, &length);
@@ -118,14 +121,17 @@ static int show_help(const char *file, const char *topic, int is_error, ...)
     return status;
 }
 
-/* Open MPI 4 reports a lost partner through its daemon, and waits for it. But once a rank has died, that
+/* Open MPI 4.1 reports a lost partner through its daemon, and waits for it. But once a rank has died, that
    daemon only sleeps until it kills the rest, so the sound rank would seem lost too. No setting changes this,
-   short of one that hides all messages, so they are pointed back to the library's own local printer. */
+   short of one that hides all messages, so they are pointed back to the library's own local printer. The two
+   pointers are internal, so only the series whose opal/util/show_help.h declares them thus is touched. */
 static void print_library_messages_locally(void)
 {
+    if (!strstr(comm_library(), "Open MPI v4.1."))
+        return;
     int (**shows)(const char *, const char *, int, ...) = dlsym(RTLD_DEFAULT, "opal_show_help");
     show_help_here = dlsym(RTLD_DEFAULT, "opal_show_vhelp");
-    if (shows && show_help_here && dlsym(RTLD_DEFAULT, "orte_show_help"))
+    if (shows && show_help_here)
         *shows = show_help;
 }
 
@@ -226,10 +232,10 @@ void comm_leave_out(bool is_idle)
     launched_node = node;
     world = part_of(launched_world, is_idle);
     node = part_of(launched_node, is_idle);
-    is_node_idle = is_idle && node.size == launched_node.size;
+    sees_only_idle_ranks = is_idle && (node.size == launched_node.size || node_activity.count == 1);
 }
 
-/* MPI's own waits spin. A node that is all idle has not stalled; any other is judged by its working ranks. */
+/* MPI's own waits spin. An idle rank is judged by the working ranks of its node, if it can see any. */
 void comm_rejoin(void)
 {
     if (launched_world.size == 0)
@@ -239,7 +245,7 @@ void comm_rejoin(void)
     activity_begin_wait(AWAITED_COLLECTIVE);
     for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;) {
         clock_sleep(IDLE_POLL_SECONDS);
-        node_activity.own->steps += is_node_idle;
+        node_activity.own->steps += sees_only_idle_ranks;
     }
     activity_end_wait();
     MPI_Comm_free(&world.comm);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mpi.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* MPICH's MPI_STATUSES_IGNORE is the address 1, which gcc takes for an array that is too short. */
@@ -15,6 +16,9 @@ enum { TAG_QUESTIONS = 1, TAG_HALO, TAG_HANDOVER, TAG_CLOCK, TAG_POST = 32767 };
 MPI_Comm comm_group(void);
 MPI_Comm comm_job_group(void);  /* all that are not left out, solo or not */
 MPI_Comm comm_node_group(void); /* likewise, for comm_node_rank and comm_node_size */
+
+/* While set, this thread's calls return their errors instead. */
+extern __thread bool comm_returns_errors;
 
 /* MPI_Waitall, unless node_activity has something to do while waiting. */
 void comm_wait_all(int count, MPI_Request *requests);

@@ -1,5 +1,6 @@
 /* The supervisor's messages among all the job's ranks. Unless said otherwise, no call waits for another rank.
- */
+   Where one library is silent about a lost rank, another reports an error. That is no fault of this rank, so
+   a letter that fails is one that never arrives, and a meeting that fails never ends. */
 #pragma once
 
 #include <stdbool.h>
@@ -25,8 +26,8 @@ void post_begin_meeting(bool vote);
 bool post_meeting_is_over(bool *is_unanimous);
 
 /* These two are collective, and wait. After the first, a meeting may be under way during other collective
-   calls. The second gives the first and the last rank a new array of every rank's record, and the others
-   NULL. */
+   calls; before it, one that fails is a fault. The second gives the first and the last rank a new array of
+   every rank's record, and the others NULL. */
 void post_set_meetings_apart(void);
 void *post_gather_at_ends(const void *record, size_t bytes);
 

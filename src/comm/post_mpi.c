@@ -10,15 +10,20 @@
 
 /* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): no request is waited for where it is made. */
 
-static MPI_Request watched = MPI_REQUEST_NULL, meeting = MPI_REQUEST_NULL;
+static struct pending {
+    MPI_Request request;
+    bool has_failed;
+} watched = {.request = MPI_REQUEST_NULL}, meeting = {.request = MPI_REQUEST_NULL};
+
 static MPI_Comm meetings = MPI_COMM_WORLD;
 static int votes;
 
-static bool is_complete(MPI_Request *request)
+static bool is_complete(struct pending *pending)
 {
-    int complete;
-    MPI_Test(request, &complete, MPI_STATUS_IGNORE);
-    return complete;
+    int complete = false;
+    if (!pending->has_failed)
+        pending->has_failed = MPI_Test(&pending->request, &complete, MPI_STATUS_IGNORE) != MPI_SUCCESS;
+    return complete && !pending->has_failed;
 }
 
 /* The kind is the last byte. */
@@ -34,8 +39,11 @@ static char *seal(int kind, const void *content, size_t bytes)
 void post_send(int rank, int kind, const void *content, size_t bytes)
 {
     MPI_Request request;
-    MPI_Isend(seal(kind, content, bytes), (int)bytes + 1, MPI_BYTE, rank, TAG_POST, MPI_COMM_WORLD, &request);
-    MPI_Request_free(&request);
+    char *sealed = seal(kind, content, bytes);
+    comm_returns_errors = true;
+    if (MPI_Isend(sealed, (int)bytes + 1, MPI_BYTE, rank, TAG_POST, MPI_COMM_WORLD, &request) == MPI_SUCCESS)
+        MPI_Request_free(&request);
+    comm_returns_errors = false;
 }
 
 void post_send_watched(int kind, const void *content, size_t bytes)
@@ -43,35 +51,55 @@ void post_send_watched(int kind, const void *content, size_t bytes)
     static char *sealed;
     memory_free(sealed);
     sealed = seal(kind, content, bytes);
-    MPI_Issend(sealed, (int)bytes + 1, MPI_BYTE, 0, TAG_POST, MPI_COMM_WORLD, &watched);
+    comm_returns_errors = true;
+    watched.has_failed = MPI_Issend(sealed, (int)bytes + 1, MPI_BYTE, 0, TAG_POST, MPI_COMM_WORLD,
+                                    &watched.request) != MPI_SUCCESS;
+    comm_returns_errors = false;
 }
 
 bool post_is_taken(void)
 {
-    return is_complete(&watched);
+    comm_returns_errors = true;
+    bool is_taken = is_complete(&watched);
+    comm_returns_errors = false;
+    return is_taken;
 }
 
-bool post_receive(struct letter *letter)
+/* Only one thread serves the post. MPI_Mrecv would crash MPICH 4.0 in a job of one rank. */
+static bool receive(struct letter *letter)
 {
-    int arrived, bytes;
-    MPI_Message message;
+    int arrived = false, bytes;
     MPI_Status status;
-    MPI_Improbe(MPI_ANY_SOURCE, TAG_POST, MPI_COMM_WORLD, &arrived, &message, &status);
-    if (!arrived) /* A probe that fails may be the call that fetches the message. */
-        MPI_Improbe(MPI_ANY_SOURCE, TAG_POST, MPI_COMM_WORLD, &arrived, &message, &status);
+    /* A probe that finds nothing may be the call that fetches the message. */
+    for (int probe = 0; probe < 2 && !arrived; probe++)
+        if (MPI_Iprobe(MPI_ANY_SOURCE, TAG_POST, MPI_COMM_WORLD, &arrived, &status) != MPI_SUCCESS)
+            return false;
     if (!arrived)
         return false;
     MPI_Get_count(&status, MPI_BYTE, &bytes);
     char *sealed = memory_allocate(bytes, 1);
-    MPI_Mrecv(sealed, bytes, MPI_BYTE, &message, MPI_STATUS_IGNORE);
+    if (MPI_Recv(sealed, bytes, MPI_BYTE, status.MPI_SOURCE, TAG_POST, MPI_COMM_WORLD, MPI_STATUS_IGNORE) !=
+        MPI_SUCCESS) {
+        memory_free(sealed);
+        return false;
+    }
     *letter = (struct letter){status.MPI_SOURCE, sealed[bytes - 1], sealed, bytes - 1};
     return true;
+}
+
+bool post_receive(struct letter *letter)
+{
+    comm_returns_errors = true;
+    bool has_arrived = receive(letter);
+    comm_returns_errors = false;
+    return has_arrived;
 }
 
 void post_begin_meeting(bool vote)
 {
     votes = vote;
-    MPI_Iallreduce(MPI_IN_PLACE, &votes, 1, MPI_INT, MPI_MIN, meetings, &meeting);
+    meeting.has_failed =
+        MPI_Iallreduce(MPI_IN_PLACE, &votes, 1, MPI_INT, MPI_MIN, meetings, &meeting.request) != MPI_SUCCESS;
 }
 
 bool post_meeting_is_over(bool *is_unanimous)
@@ -89,6 +117,7 @@ bool post_meeting_is_over(bool *is_unanimous)
 void post_set_meetings_apart(void)
 {
     MPI_Comm_dup(MPI_COMM_WORLD, &meetings);
+    MPI_Comm_set_errhandler(meetings, MPI_ERRORS_RETURN);
 }
 
 void *post_gather_at_ends(const void *record, size_t bytes)

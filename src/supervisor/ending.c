@@ -117,9 +117,7 @@ static void explain_stall(struct message *why)
                     supervisor.stall_limit_seconds);
         return;
     }
-    message_set(
-        why, "no progress for %g s (--stall-limit) ",
-        fmax(supervisor.stall_limit_seconds, supervisor.stage == STAGE_MPI_STARTING ? LEAST_MPI_SECONDS : 0));
+    message_set(why, "no progress for %g s (--stall-limit) ", stall_seconds_of_stage());
     if (supervisor.stage < STAGE_RUNNING) {
         message_append(why, "at the launch; rank %d on %s waits %s", supervisor.rank, supervisor.host,
                        supervisor.stage == STAGE_GREETING
@@ -231,6 +229,7 @@ static void await_first_rank(int alert, struct message *why)
                     supervisor.host);
     }
     if (supervisor.rank == supervisor.size - 1 && supervisor.save.write && must_stand_in(alert, why)) {
+        supervisor.stands_in = true;
         save(alert, true, why);
         return;
     }

@@ -7,9 +7,8 @@
 
 #include <stdatomic.h>
 
-#define LAUNCHER_SECONDS 3.0   /* from a rank's end to the launcher's SIGTERM, at most */
-#define LEAST_MPI_SECONDS 10.0 /* that MPI may take to start or to stop */
-enum { SILENT_TICKS = 10 };    /* without a pulse, after which a rank no longer runs */
+#define LAUNCHER_SECONDS 3.0 /* from a rank's end to the launcher's SIGTERM, at most */
+enum { SILENT_TICKS = 10 };  /* without a pulse, after which a rank no longer runs */
 
 /* A positive alert is the number of a signal. */
 enum { ALERT_NONE = 0, ALERT_FAULT = -1, ALERT_DEADLINE = -2, ALERT_STALL = -3, ALERT_SILENCE = -4 };
@@ -30,7 +29,7 @@ enum letter_kind {
 
 extern struct supervisor {
     double stall_limit_seconds, tick_seconds;
-    int rank, size;
+    atomic_int rank, size; /* as the launcher says, until MPI does */
     const char *host;
     _Atomic enum stage stage;
     atomic_bool answers;          /* some thread serves the post */
@@ -39,6 +38,7 @@ extern struct supervisor {
     _Atomic double resumed_until; /* soon after the end of a long stop, on the real clock */
     atomic_bool was_signalled;    /* also after the first alert */
     atomic_bool was_called;       /* by rank 0, which is therefore saving */
+    atomic_bool stands_in;        /* and answers no call, so that a rank 0 that is woken does not save too */
     struct save save, bare_save;
 } supervisor;
 
@@ -46,6 +46,7 @@ extern struct supervisor {
 void raise_alert(int alert, const struct message *why);
 _Noreturn void await_end(void);
 bool is_main_thread(void);
+double stall_seconds_of_stage(void);
 bool is_stop_signal(int alert);
 struct roll_entry own_roll_entry(void);
 
@@ -70,4 +71,4 @@ struct letter;
 void send_pulse(void);
 void hear_pulse(const struct letter *letter);
 bool ends_were_just_in_touch(void); /* the first rank and the last */
-void end_pulses(void);
+void end_pulses(void);              /* a barrier */

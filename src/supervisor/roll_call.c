@@ -101,7 +101,7 @@ static void read_letter(const struct letter *letter)
     if (letter->kind == LETTER_ALERT) {
         const struct alert_letter *news = letter->content;
         raise_alert(news->alert, &news->why);
-    } else if (letter->kind == LETTER_CALL) {
+    } else if (letter->kind == LETTER_CALL && !supervisor.stands_in) {
         struct roll_entry own = own_roll_entry();
         supervisor.was_called |= letter->sender == 0;
         post_send(letter->sender, LETTER_ANSWER, &own, sizeof own);
@@ -165,17 +165,10 @@ static void group_by_host(int *ranks)
     }
 }
 
-static void find_dead_links(int *list)
+/* Returns how many have reported. */
+static int ask_other_hosts(int *list)
 {
-    int unheard = 0, asked = 0;
-    for (int host = 0; host < roll.host_count; host++)
-        if (!roll.has_answered[roll.hosts[host].rank])
-            list[unheard++] = host;
-    note_unheard(&roll.hosts[roll.host_of_rank[supervisor.rank]], list, unheard);
-    for (int i = 0; i < unheard && roll.is_hurried; i++) /* There is no time to ask the others. */
-        roll.hosts[list[i]].dead_links = roll.host_count - unheard;
-    if (roll.host_count <= 2 || roll.is_hurried)
-        return;
+    int asked = 0;
     for (int host = 0; host < roll.host_count; host++)
         list[host] = roll.hosts[host].rank;
     for (int host = 0; host < roll.host_count; host++)
@@ -184,6 +177,23 @@ static void find_dead_links(int *list)
             asked++;
         }
     await_replies(asked, 1.5 * roll_patience_seconds());
+    return roll.replies;
+}
+
+/* Calling thousands of hosts may take the others too long, and after a SIGTERM there is no time to ask. A
+   missing report must not speak for a silent host, or the caller would be left as the one with dead links. */
+static void find_dead_links(int *list)
+{
+    int unheard = 0, reports = 1;
+    for (int host = 0; host < roll.host_count; host++)
+        if (!roll.has_answered[roll.hosts[host].rank])
+            list[unheard++] = host;
+    note_unheard(&roll.hosts[roll.host_of_rank[supervisor.rank]], list, unheard);
+    if (roll.host_count > 2 && !roll.is_hurried)
+        reports += ask_other_hosts(list);
+    for (struct host *host = roll.hosts; host < roll.hosts + roll.host_count; host++)
+        if (host->dead_links == reports)
+            host->dead_links = roll.host_count - unheard;
 }
 
 static int dead_links_of(const struct host *host)

@@ -24,6 +24,10 @@
 #define DESERTED_SHARE 0.75
 #define TICK_SHARE 0.05
 
+/* Whatever the stall limit, a large job needs longer to start and to stop. */
+#define LEAST_MPI_SECONDS 10.0
+#define RANKS_STARTED_PER_SECOND 100.0
+
 #define LONGEST_TICK_SECONDS 1.0
 #define DEADLINE_GRACE_SECONDS 2.0
 #define POST_SECONDS 0.05 /* between looks at the post, which must be too few to count as noise */
@@ -249,6 +253,16 @@ static void watch_attempt(double still_seconds)
         pthread_kill(watch.main_thread, INTERRUPT);
 }
 
+double stall_seconds_of_stage(void)
+{
+    enum stage stage = supervisor.stage;
+    if (stage == STAGE_BEFORE_MPI || stage == STAGE_RUNNING)
+        return supervisor.stall_limit_seconds;
+    double least_seconds = stage == STAGE_GREETING ? 0 : LEAST_MPI_SECONDS;
+    return fmax(supervisor.stall_limit_seconds,
+                least_seconds + floor(supervisor.size / RANKS_STARTED_PER_SECOND));
+}
+
 static void watch_node(struct stillness *stillness)
 {
     unsigned steps = 0;
@@ -258,8 +272,7 @@ static void watch_node(struct stillness *stillness)
         if (supervisor.rank == 0 && other->alert)
             raise_alert(other->alert, &other->why);
     }
-    bool is_in_mpi = supervisor.stage == STAGE_MPI_STARTING || supervisor.stage == STAGE_MPI_STOPPING;
-    if (seconds_still(stillness, steps) < fmax(supervisor.stall_limit_seconds, is_in_mpi * LEAST_MPI_SECONDS))
+    if (seconds_still(stillness, steps) < stall_seconds_of_stage())
         return;
     if (supervisor.stage == STAGE_MPI_STOPPING)
         abrupt_exit(watch.exit_code);
@@ -383,7 +396,6 @@ void supervisor_stop(int exit_code)
     supervisor_clear_save();
     results_unlock();
     end_pulses();
-    comm_job_barrier();
     if (atomic_flag_test_and_set(&watch.has_alert))
         await_end();
     catch_signals(is_stop_signal, false);

@@ -94,18 +94,6 @@ bool ends_were_just_in_touch(void)
     return seconds < LAUNCHER_SECONDS;
 }
 
-void end_pulses(void)
-{
-    activity_begin_wait(AWAITED_COLLECTIVE);
-    for (bool is_under_way = supervisor.answers; is_under_way; clock_sleep(NAP_SECONDS)) {
-        pthread_mutex_lock(&lock);
-        pulse.has_ended = true;
-        is_under_way = pulse.is_under_way;
-        pthread_mutex_unlock(&lock);
-    }
-    activity_end_wait();
-}
-
 void supervisor_keep_in_touch(void)
 {
     if (apart.record_bytes && !supervisor.answers) {
@@ -234,5 +222,21 @@ void supervisor_end_apart(const void *last_record)
     memory_free(apart.heard_working);
     apart = (struct apart){0};
     pthread_mutex_unlock(&lock);
+    activity_end_wait();
+}
+
+/* MPI may not be stopped with a letter under way, so rank 0 serves the post until all have been taken. */
+void end_pulses(void)
+{
+    activity_begin_wait(AWAITED_COLLECTIVE);
+    for (bool is_under_way = true; is_under_way; clock_sleep(NAP_SECONDS)) {
+        pthread_mutex_lock(&lock);
+        pulse.has_ended = true;
+        is_under_way = pulse.is_under_way;
+        pthread_mutex_unlock(&lock);
+        attend();
+    }
+    for (apart.meetings_owed = 1; !attend();)
+        clock_sleep(NAP_SECONDS);
     activity_end_wait();
 }

@@ -59,8 +59,8 @@ private:
     std::vector<char> copy;
 };
 
-// Requests that are complete from the start may share one handle.
-std::multimap<MPI_Request, Staging> pending;
+// Requests that are complete from the start may share one handle. Each thread completes its own.
+thread_local std::multimap<MPI_Request, Staging> pending;
 
 int remember(int status, const MPI_Request *request, Staging staging)
 {

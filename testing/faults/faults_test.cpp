@@ -265,11 +265,28 @@ void expect_to_outlast_a_stuck_abort()
     EXPECT_HOLDS(job.outcome.err, "a planted fault");
 }
 
+// The launcher's count is false, which is found out only once MPI has started.
+void expect_time_for_a_large_launch()
+{
+    const Job job(1, "TEST_SLOW_START=11 SLURM_STEP_NUM_TASKS=10000", one_set + "--stall-limit=2");
+    EXPECT_EQ(job.outcome.exit_code, 2);
+    EXPECT_HOLDS(job.outcome.err, "the launcher started 10000 tasks");
+}
+
+void expect_an_idle_rank_to_wait_without_shared_memory()
+{
+    const Job job(2, "TEST_OWN_NODES=1",
+                  "study --backend=cpu --sizes=16 --rank-counts=1 --rt=24 --stall-limit=2");
+    EXPECT_EQ(job.outcome.exit_code, 0) << job.outcome.err;
+}
+
 TEST(Stall, NamesThePhaseAndTheAwaitedRankAndIsNoSuspension)
 {
     at_once({
         expect_to_outlast_a_suspension,
         expect_to_outlast_a_stuck_abort,
+        expect_time_for_a_large_launch,
+        expect_an_idle_rank_to_wait_without_shared_memory,
         [] {
             expect_stall(mishap("allreduce", 1, SIGSTOP), true,
                          {"an allreduce; rank 1 on HOST", "does not run"});

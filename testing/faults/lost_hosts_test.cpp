@@ -38,6 +38,12 @@ std::string check(int ranks_per_host)
     return "launch " + std::to_string(ranks_per_host) + program + check_options + " >out";
 }
 
+// See mishaps.c.
+std::string unlucky_check(const std::string &setting)
+{
+    return setting + " launch 1 " TEST_BIN "/rochpcg-unlucky " + check_options + " >out";
+}
+
 std::string in_step(const std::string &title, const std::string &strike)
 {
     return "(await_text out ' s  " + title + "'; " + strike + ") & ";
@@ -54,8 +60,6 @@ Hosts bad_hosts(const Folder &folder)
     return hosts;
 }
 
-// The hosts share two or so cores with the other jobs, so one may truly be slow in the steps before the
-// fault.
 void expect_lost(const Job &job, int exit_code, const Hosts &expected, const std::string &cause)
 {
     const Outcome &outcome = job.outcome();
@@ -63,19 +67,14 @@ void expect_lost(const Job &job, int exit_code, const Hosts &expected, const std
     EXPECT_EQ(outcome.exit_code, exit_code);
     const Json result = job.folder.result();
     EXPECT_HOLDS(result["check"]["cut_short"].text(), cause);
-    Hosts lost, slow;
+    Hosts failed;
     for (const Json &node : result["nodes"].items()) {
         EXPECT_NE(node["verdict"].text(), "passed");
-        for (const Json &one : node["causes"].items())
-            if (one["kind"].text() != "untested")
-                (one.has("figure") ? slow : lost).insert(node["host"].text());
+        if (node["verdict"].text() == "failed")
+            failed.insert(node["host"].text());
     }
-    EXPECT_EQ(lost, expected);
-    if (result["check"]["steps"].items().at(0)["outcome"].text() != "done") {
-        EXPECT_EQ(slow, Hosts{});
-    }
-    slow.insert(expected.begin(), expected.end());
-    EXPECT_EQ(bad_hosts(job.folder), slow);
+    EXPECT_EQ(failed, expected);
+    EXPECT_EQ(bad_hosts(job.folder), expected);
     for (const std::string &host : expected)
         EXPECT_HOLDS(read_file(job.folder.path + "/gauges"), "rochpcg_node_failed{host=\"" + host + "\"} 1");
     EXPECT_EQ(job.folder.matches("*.html").size(), 1U);
@@ -112,6 +111,8 @@ TEST_F(LostHosts, AreNamedAtTheLaunchOnceMpiHasStarted)
     const Job net(3, "cut_off n0; launch 1" + program + "net" + limits);
     const Job other(3, "cut_off n2; " + check(2)), first(3, "cut_off n0; " + check(1));
     const Job pair(2, "cut_off n1; " + check(1));
+    const Job unreported(3, "cut_off n1; " + unlucky_check("TEST_NO_REPORTS=1"));
+    const Job with_errors(3, "cut_off n1; " + unlucky_check("TEST_UNREACHABLE=1"));
     expect_unfinished(
         run, {"n1"}, "at the launch; rank 0 on n0 waits for the job's first messages; rank 1 on n1 does not");
     EXPECT_HOLDS(run.outcome().err, "rank 1 on n1 hears nothing from rank 0");
@@ -119,6 +120,8 @@ TEST_F(LostHosts, AreNamedAtTheLaunchOnceMpiHasStarted)
     expect_lost(other, 1, {"n2"}, "rank 4 on n2 does not answer");
     expect_lost(first, 1, {"n0"}, "rank 0 on n0 hears from no other host");
     expect_lost(pair, 1, {"n0", "n1"}, "rank 1 on n1 does not answer");
+    expect_lost(unreported, 1, {"n1"}, "rank 1 on n1 does not answer");
+    expect_lost(with_errors, 1, {"n1"}, "rank 1 on n1 does not answer");
     expect_unfinished(early_run, {}, "rank 0 on n0 waits in MPI_Init");
     expect_lost(early_check, 3, {}, "rank 1 on n1 waits in MPI_Init");
 }
@@ -140,7 +143,11 @@ TEST_F(LostHosts, AreNamedWhenARankStops)
     const Job first(3, in_step(links, "signal_rank STOP 0") + check(1));
     const Job other(2, in_step(jobs, "signal_rank STOP 3") + check(2));
     const Job threadless(3, in_step(devices, "signal_rank STOP 1") + "ROCHPCG_MPI_THREADS=0 " + check(1));
+    // As the launcher does when the last rank aborts, but while that one is sure to be still there.
+    const std::string wake = "await_text out Page:; signal_rank CONT 0; signal_rank TERM 0";
+    const Job woken(3, in_step(links, "signal_rank STOP 0; " + wake) + unlucky_check("TEST_STUCK_ABORT=1"));
     expect_lost(first, 1, {"n0"}, "rank 0 on n0 does not answer");
+    expect_lost(woken, 1, {"n0"}, "rank 0 on n0 does not answer");
     expect_lost(other, 1, {"n1"}, "rank 3 on n1 does not answer");
     expect_lost(threadless, 1, {"n1"}, "rank 1 on n1 does not answer");
 }

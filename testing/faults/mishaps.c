@@ -3,12 +3,15 @@
    not 0, and never goes on. With SIGCONT it is suspended for a while instead, and -1 is a fault.
    TEST_DRIFT=FACTOR: each set counts as a second, and the second set ends at that many times the tolerance.
    TEST_FULL_DISK: no file reaches the disk. TEST_OWN_NODES: the ranks share no status.
-   TEST_STUCK_ABORT: MPI_Abort never returns. */
+   TEST_STUCK_ABORT: MPI_Abort never returns. TEST_SLOW_START=SECONDS: MPI_Init takes that much longer.
+   TEST_NO_REPORTS: no host tells the caller of a roll whom it hears.
+   TEST_UNREACHABLE=RANK: MPI reports an error for each call of the roll to that rank. */
 #include "base/fault.h"
 #include "comm/exchange.h"
 #include "probes/hpcg/phase.h"
 #include "probes/network/probes.h"
 #include "results/files.h"
+#include "supervisor/internal.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -129,7 +132,29 @@ int __wrap_posix_fallocate(int file, off_t offset, off_t bytes)
 }
 
 #ifdef HAVE_MPI
-#include <mpi.h>
+#include "comm/mpi_group.h"
+
+__typeof__(MPI_Init_thread) __real_MPI_Init_thread, __wrap_MPI_Init_thread;
+int __wrap_MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+{
+    const char *seconds = getenv("TEST_SLOW_START");
+    sleep(seconds ? (unsigned)strtol(seconds, NULL, 10) : 0);
+    return __real_MPI_Init_thread(argc, argv, required, provided);
+}
+
+/* Through the profiling interface, since the emulator has the wrapper. */
+int MPI_Isend(const void *data, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm,
+              MPI_Request *request)
+{
+    const char *unreachable = getenv("TEST_UNREACHABLE");
+    if (tag == TAG_POST && unreachable && rank == strtol(unreachable, NULL, 10)) {
+        MPI_Comm_call_errhandler(comm, MPI_ERR_OTHER);
+        return MPI_ERR_OTHER;
+    }
+    bool is_dropped =
+        tag == TAG_POST && getenv("TEST_NO_REPORTS") && ((const char *)data)[count - 1] == LETTER_UNHEARD;
+    return PMPI_Isend(data, count, type, is_dropped ? MPI_PROC_NULL : rank, tag, comm, request);
+}
 
 __typeof__(MPI_Abort) __real_MPI_Abort, __wrap_MPI_Abort;
 int __wrap_MPI_Abort(MPI_Comm comm, int exit_code)
