@@ -88,7 +88,7 @@ message(STATUS "GPU back end: ${GPU_PLATFORM} ${GPU_BUILT_TARGETS}")
 
 if(DEFINED ENV{CRAYPE_VERSION} AND NOT DEFINED ENV{CRAY_ACCEL_TARGET} AND HPCG_MPI AND GPU_PLATFORM MATCHES "hip|cuda")
     message(WARNING "No craype-accel module is loaded, so Cray's compiler leaves out MPI's GPU library, and the "
-        "program will abort under MPICH_GPU_SUPPORT_ENABLED=1. See docs/sites.md.")
+        "program will abort under MPICH_GPU_SUPPORT_ENABLED=1. See docs/building.md.")
 endif()
 
 # The C compiler links the program: on some systems it is a wrapper that brings MPI and OpenMP.

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# An official run on an HPE Cray EX with 4 MI250X, so 8 GPUs, in each node. docs/sites.md has the build, and the
+# An official run on an HPE Cray EX with 4 MI250X, so 8 GPUs, in each node. docs/building.md has the build, and the
 # numbers for other nodes. docs/performance.md says where it has run.
 #
 #   sbatch --nodes=4 --account=... --partition=... slurm-cray.sh

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Compares rochpcg net with the OSU micro-benchmarks on two ranks, and prints the table of docs/network.md.
+# Compares rochpcg net with the OSU micro-benchmarks on two ranks, with their options matched as docs/network.md says.
 #
 #   scripts/compare-osu.sh OSU_FOLDER [ROCHPCG [ROUNDS]]
 #

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds, tests and measures the GPU path on this host, and prints each schedule's time and one table. See docs/gpu-testing.md.
+# Builds, tests and measures the GPU path on this host, and prints each schedule's time and one table. See docs/architecture.md.
 set -uo pipefail
 
 usage() {

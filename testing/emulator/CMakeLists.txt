@@ -1,4 +1,4 @@
-# A stand-in for HIP and rocPRIM that runs the kernels on the CPU. See docs/gpu-testing.md.
+# A stand-in for HIP and rocPRIM that runs the kernels on the CPU. See docs/architecture.md.
 enable_language(CXX)
 
 add_library(hip_emulator STATIC

@@ -1,4 +1,4 @@
-# For Spack 1.0 or later. docs/sites.md has the commands, and docs/performance.md says how far it was tried.
+# For Spack 1.0 or later. docs/building.md has the commands, and docs/performance.md says how far it was tried.
 from pathlib import Path
 from typing import List
 
