@@ -15,9 +15,6 @@ const struct policy policies[POLICY_COUNT] = {
                                 .false_alarms = 0.003},
     /* Sound cards at one power cap differ by several percent. */
     [POLICY_CLOCK] = {"clock", "MHz", MORE_IS_BETTER, 1 / 0.85, .false_alarms = 0.003},
-    /* Less noise is a finding, but no reason to drain a node. */
-    [POLICY_FAILING_NOISE] = {"noise", "% of the time", LESS_IS_BETTER, 2, .margin = 5},
-    [POLICY_FAILING_SHARED_NOISE] = {"noise", "% of the time", LESS_IS_BETTER, 2, .margin = 50},
     [POLICY_NODE_SPEED] = {"node_speed", "iterations/s", MORE_IS_BETTER, 1.15, .false_alarms = 0.01},
     [POLICY_NODE_SPEED_AMONG_FEW] = {"node_speed", "iterations/s", MORE_IS_BETTER, 1.35,
                                      .false_alarms = 0.01},
@@ -41,7 +38,11 @@ const struct policy policies[POLICY_COUNT] = {
     /* Where ranks share cores, or a link has only one other to be compared with. */
     [POLICY_LATENCY_OF_OUTLIER] = {"latency", "usec", LESS_IS_BETTER, 5, .margin = 30},
     [POLICY_LARGE_SEND_OF_OUTLIER] = {"large_send", "usec", LESS_IS_BETTER, 5, .margin = 500},
+    /* Less noise is a finding, but no reason to drain a node. */
     [POLICY_ANY_NOISE] = {"noise", "% of the time", LESS_IS_BETTER, 2, .margin = 5},
+    [POLICY_SHARED_NOISE] = {"noise", "% of the time", LESS_IS_BETTER, 2, .margin = 50},
+    /* A job that /proc hides takes half of a core. A hypervisor or a timer takes far less. */
+    [POLICY_UNEXPLAINED_NOISE] = {"noise", "% of the time", LESS_IS_BETTER, 2, .margin = 25},
     [POLICY_NOISE] = {"noise", "% of the time", LESS_IS_BETTER, 2, .margin = 1.5, .false_alarms = 0.002},
 
     /* On an H100 the factor is 10 at 64^3, 3 at 128^3, and 1.2 or less from 256^3 on. */

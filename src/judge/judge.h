@@ -23,8 +23,6 @@ enum policy_name {
     POLICY_SLOWING, /* against its own first sets */
     POLICY_FAILING_SLOWING,
     POLICY_CLOCK,
-    POLICY_FAILING_NOISE, /* against none */
-    POLICY_FAILING_SHARED_NOISE,
     POLICY_NODE_SPEED,
     POLICY_NODE_SPEED_AMONG_FEW,
     POLICY_SHARED_NODE_SPEED,
@@ -45,7 +43,9 @@ enum policy_name {
     POLICY_LARGE_SEND_BETWEEN_NODES,
     POLICY_LARGE_SEND_OF_OUTLIER,
     POLICY_NOISE,
-    POLICY_ANY_NOISE, /* against none at all, for work that takes every core */
+    POLICY_ANY_NOISE, /* against none at all, as are the next two */
+    POLICY_SHARED_NOISE,
+    POLICY_UNEXPLAINED_NOISE,
 
     /* Against the finest level of the same run. */
     POLICY_COARSE_LEVEL_RATE,

@@ -242,9 +242,8 @@ static void judge_noise(const struct trial *trial)
         const struct interruptions *rank = table_row(&ranks, i);
         struct node_row *node = trial->node_of_rank[rank->rank];
         bool takes_turns = info_of(trial, rank->rank)->cores < 0.99 && rank->busiest.kind != BUSIEST_PROCESS;
-        struct judgement loss =
-            judge_limit(&policies[takes_turns ? POLICY_FAILING_SHARED_NOISE : POLICY_FAILING_NOISE],
-                        100 * rank->steady_lost_fraction, 0);
+        struct judgement loss = judge_limit(&policies[takes_turns ? POLICY_SHARED_NOISE : POLICY_ANY_NOISE],
+                                            100 * rank->steady_lost_fraction, 0);
         loss.limit = fmax(loss.limit, rank->judgement.limit);
         loss.factor = loss.value / loss.limit;
         bool was_quiet = trial->evidence->was_quiet && trial->evidence->was_quiet[rank->rank];

@@ -52,6 +52,25 @@ static void find_silent_gpu(struct node_row *node, const struct evidence *eviden
     }
 }
 
+/* Where all ranks lose much and no process shows, none is singled out, but none was rated undisturbed. */
+static void find_hidden_work(struct nodes *nodes, const struct evidence *evidence)
+{
+    struct table rows = tables_find(evidence->tables, &noise_ranks_schema);
+    for (int i = 0; i < rows.count; i++) {
+        const struct interruptions *row = table_row(&rows, i);
+        const struct rank_info *info = &evidence->alone[row->rank].rank.info;
+        struct node_row *node = node_named(nodes, info->host);
+        struct judgement loss =
+            judge_limit(&policies[POLICY_UNEXPLAINED_NOISE], 100 * row->steady_lost_fraction, 0);
+        if (node->verdict == VERDICT_PASSED && !row->noisy && !rank_shares_cores(info) &&
+            loss.outcome == JUDGED_WORSE)
+            message_set(mark(node, "noise"),
+                        "Rank %s loses %.0f%% of its time to work that /proc does not show, as from another "
+                        "container or under hidepid, so its figures say nothing of the node.",
+                        rank_name(info).text, loss.value);
+    }
+}
+
 /* The ratings of a node's devices must have been held against their past, unless the baseline is of another
    kind and served for something else. Any other figure that has none is only told of. */
 static void find_missing_past(struct nodes *nodes, const struct evidence *evidence)
@@ -94,5 +113,6 @@ void nodes_find_untested(struct nodes *nodes, const struct evidence *evidence)
         find_missing_step(node, evidence, nodes->count > 1);
         find_silent_gpu(node, evidence);
     }
+    find_hidden_work(nodes, evidence);
     find_missing_past(nodes, evidence);
 }

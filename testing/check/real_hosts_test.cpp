@@ -92,6 +92,18 @@ TEST_P(RealHosts, ASickGpuFailsItsNodeAlone)
     expect_only_failure(outcome, "ecc_errors");
 }
 
+// The work runs outside the host, as in another container.
+TEST_F(Cluster, WithOtherWorkThatItCannotSeeIsUntested)
+{
+    Folder folder;
+    Outcome outcome = on_cluster(folder, 1,
+                                 "cpu=$(processor_of n0); taskset -c $cpu yes >/dev/null &\n"
+                                 "launch 1 taskset -c $cpu " ROCHPCG " check --backend=cpu --time=3 --nx=16");
+    EXPECT_EQ(outcome.exit_code, 1) << outcome.out << outcome.err;
+    EXPECT_EQ(causes_in(folder.result(), "untested"), (Causes{{"n0", "noise"}})) << outcome.out;
+    EXPECT_HOLDS(outcome.out, "work that /proc does not show");
+}
+
 // benchmarks/healthy-checks.sh counts this over many runs.
 TEST_F(Cluster, OfTwoHealthyHostsPasses)
 {

@@ -394,6 +394,16 @@ TEST(Verdicts, FailOnlyNoiseThatMatters)
     EXPECT_EQ(machine.causes(), Causes{});
 }
 
+TEST(Verdicts, NeverPassANodeThatHiddenWorkSlows)
+{
+    Machine machine(3, 1);
+    for (const auto &[rank, loss] : {std::pair{0, 0.5}, {1, 0.2}, {2, 0.5}})
+        machine.noisy.push_back({rank, "", 1, loss, 1, loss, false, {}, "", {}});
+    machine.alone[2].rank.info.cores = 0.5; // its own job takes the other half
+    machine.alone[2].rank.info.threads = 1;
+    EXPECT_EQ(machine.causes(), (Causes{{"n0", "untested"}}));
+}
+
 TEST(Verdicts, NeverPassANodeThatWasNotJudged)
 {
     Machine machine(4, 2);

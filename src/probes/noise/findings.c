@@ -1,6 +1,8 @@
 /* The ranks' noise as rows and findings. */
 #include "probes/noise/noise.h"
 
+#include "judge/judge.h"
+
 #include <stdlib.h>
 
 enum { SPELLED_OUT_RANKS = 16 };
@@ -89,7 +91,9 @@ void noise_add_ranks(struct record *record, struct interruptions *ranks, int cou
               &(struct noise_row){1e-3 * GAP_NANOSECONDS, typical->steady_lost_fraction});
     struct table *rows = tables_get(&record->tables, &noise_ranks_schema);
     for (int i = 0; i < count; i++)
-        if (i < MAX_STORED_RANKS || ranks[i].noisy)
+        if (i < MAX_STORED_RANKS || ranks[i].noisy ||
+            judge_limit(&policies[POLICY_UNEXPLAINED_NOISE], 100 * ranks[i].steady_lost_fraction, 0)
+                    .outcome == JUDGED_WORSE)
             table_add(rows, &ranks[i]);
     qsort(rows->rows, rows->count, sizeof *ranks, by_rank);
 }

@@ -9,7 +9,8 @@ enum { REMEDY_COUNT = 5, GAP_NANOSECONDS = 5000 };
 probe_function noise_run;
 
 /* findings.c. Adds the tables of the ranks, which come from the worst down, and the findings, which quote the
-   remedies that the record has. Of a large job it keeps the worst ranks and all noisy ones. */
+   remedies that the record has. Of a large job it keeps the worst ranks and all that are noisy or lose much.
+ */
 void noise_add_ranks(struct record *record, struct interruptions *ranks, int count);
 
 /* analysis.c: what the measurements mean. Pure. */
