@@ -383,8 +383,8 @@ TEST(Ordering, TheStencilGetsEightColoursInTheTablesOrder)
     EXPECT_EQ(level.a->stages.count, 8);
 }
 
-// The figure comes from the matrix-free program behind the iteration counts in docs/gpu.md. Another order on
-// any level changes it, and then those counts need measuring again.
+// The figure comes from the matrix-free program behind the iteration counts in docs/backends.md. Another
+// order on any level changes it, and then those counts need measuring again.
 TEST(Ordering, EachLevelSweepsInTheOrderThatWasSearched)
 {
     Device device;

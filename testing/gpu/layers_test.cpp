@@ -77,7 +77,7 @@ TEST(Layers, EachLevelGetsThePeriodThatFillsTheCard)
     }
 }
 
-// These periods need no more than 50 iterations on the ranks that docs/gpu.md gives.
+// These periods need no more than 50 iterations on the ranks that docs/backends.md gives.
 TEST(Layers, AnH100GetsThePeriodsThatWereCounted)
 {
     Setting clock("ROCHPCG_EMULATOR_MEMORY_KHZ", "3273750"); // 3352 GB/s

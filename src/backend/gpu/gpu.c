@@ -1,5 +1,5 @@
 /* The GPU back end: one source for AMD, NVIDIA and the emulator. Here are its table, and the operations that
-   are a launch or two. docs/gpu.md gives the plan, and traffic.c counts the bytes. */
+   are a launch or two. docs/backends.md gives the plan, and traffic.c counts the bytes. */
 #include "backend/gpu/matrix.h"
 
 static void spmv_local(struct matrix *a, const struct vector *x, struct vector *y)

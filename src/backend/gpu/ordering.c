@@ -1,5 +1,5 @@
 /* The order of the sweep, from the pattern of A + A^T alone: in layers, by colour, or by depth, which keeps
-   the natural order's dependencies. docs/gpu.md describes each. */
+   the natural order's dependencies. docs/backends.md describes each. */
 #include "backend/gpu/arrays.h"
 #include "backend/gpu/matrix.h"
 #include "base/fault.h"
