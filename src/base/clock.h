@@ -19,9 +19,10 @@ static inline double clock_seconds(void)
 /* A signal does not cut these short. */
 static inline void clock_sleep_until(int64_t nanoseconds)
 {
-    struct timespec moment = {nanoseconds / 1000000000, nanoseconds % 1000000000};
-    while (clock_nanoseconds() < nanoseconds)
-        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &moment, NULL);
+    for (int64_t left; (left = nanoseconds - clock_nanoseconds()) > 0;) {
+        struct timespec span = {left / 1000000000, left % 1000000000};
+        nanosleep(&span, NULL);
+    }
 }
 
 static inline void clock_sleep(double seconds)
