@@ -70,7 +70,7 @@ done
 
 # A node's causes stand on the lines after its verdict. A baseline that does not fit is the site's to mend.
 causes=$(sed -n '/^ *\(failed\|untested\) /,/^$/s/^      \([a-z]\)/\1/p' <<<"$log")
-own_cause=$(grep -v -m 1 '^untested: It was not held against its past' <<<"$causes")
+own_cause=$(grep -v -m 1 '^untested: It could not be compared with the baseline' <<<"$causes")
 [[ -z $own_cause ]] || drain "$own_cause"
 [[ -z $causes ]] || blame_settings "$causes"
 

@@ -35,7 +35,7 @@ const struct policy policies[POLICY_COUNT] = {
     [POLICY_LATENCY_BETWEEN_NODES] = {"latency", "usec", LESS_IS_BETTER, 2, .margin = 2},
     [POLICY_LARGE_SEND_WITHIN_NODE] = {"large_send", "usec", LESS_IS_BETTER, 3, .margin = 20},
     [POLICY_LARGE_SEND_BETWEEN_NODES] = {"large_send", "usec", LESS_IS_BETTER, 1.6, .margin = 20},
-    /* Where ranks share cores, or a link has only one other to be compared with. */
+    /* Where ranks share cores, or congestion slows the typical link. */
     [POLICY_LATENCY_OF_OUTLIER] = {"latency", "usec", LESS_IS_BETTER, 5, .margin = 30},
     [POLICY_LARGE_SEND_OF_OUTLIER] = {"large_send", "usec", LESS_IS_BETTER, 5, .margin = 500},
     /* Less noise is a finding, but no reason to drain a node. */

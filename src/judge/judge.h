@@ -1,5 +1,5 @@
 /* The one place that decides whether a figure is worse than its reference: its peers, its past or a limit.
-   Callers choose the figures and word the findings. They hold no threshold of their own. */
+   Callers choose the figures and word the findings. A caller may also say what a known cause excuses. */
 #pragma once
 
 #include "results/findings.h"

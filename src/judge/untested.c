@@ -95,7 +95,7 @@ static void find_missing_past(struct nodes *nodes, const struct evidence *eviden
         if (node->verdict == VERDICT_FAILED || !gap)
             continue;
         if (gaps[i].of_device || !gaps[i].has_past) {
-            message_set(mark(node, "past"), "It was not held against its past. %s",
+            message_set(mark(node, "past"), "It could not be compared with the baseline. %s",
                         held_figure_text(gap).text);
         } else {
             struct message text = held_figure_text(gap);

@@ -14,7 +14,8 @@ protected:
     {
         folder.write("slurm-epilog.conf", R"sh(
             rochpcg=)sh" TEST_BIN R"sh(/rochpcg-ailing
-            launcher=(env OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_pml=ob1 OMP_NUM_THREADS=1 "ASAN_OPTIONS=${ASAN_OPTIONS-}" "LSAN_OPTIONS=${LSAN_OPTIONS-}")
+            mapfile -t of_the_tests < <(env | grep -E '^(OMPI_MCA_|[AL]SAN_OPTIONS=|HWLOC_|LD_PRELOAD=)')
+            launcher=(env "${of_the_tests[@]}" OMP_NUM_THREADS=1)
             options=(--time=0.1 --nx=16 --backend=cpu)
             results=$PWD/results
             scontrol() { echo "$*" >drained; }
