@@ -10,7 +10,8 @@ add_dependencies(check_test rochpcg-ailing telemetry_stand_ins)
 
 add_suite(real_hosts_test SOURCES real_hosts_test.cpp)
 target_link_libraries(real_hosts_test PRIVATE test_cluster)
-target_compile_definitions(real_hosts_test PRIVATE HEALTHY_CHECKS="${PROJECT_SOURCE_DIR}/benchmarks/healthy-checks.sh")
+target_compile_definitions(real_hosts_test PRIVATE HEALTHY_CHECKS="${PROJECT_SOURCE_DIR}/benchmarks/healthy-checks.sh"
+    CLUSTER_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 add_dependencies(real_hosts_test rochpcg-emulated telemetry_stand_ins)
 set_tests_properties(real_hosts_test PROPERTIES RUN_SERIAL ON)
 

@@ -53,8 +53,10 @@ TEST_F(Epilog, DrainsNothingForTheSitesMistakes)
     run("options+=(--nz=24)");
     std::vector<std::string> mistakes = {"rochpcg=absent", "launcher=(absent)", "options+=(--no-such-option)",
                                          "options+=(--baseline=$results)"};
-    if (can_launch(2) && holds(Folder().run(MPIEXEC " --version").out, "open-mpi"))
+#ifdef MPIEXEC
+    if (holds(Folder().run(MPIEXEC " --version").out, "open-mpi"))
         mistakes.emplace_back("launcher=(" MPIEXEC " --allow-run-as-root --host localhost:1 -np 8)");
+#endif
     for (const std::string &mistake : mistakes) {
         EXPECT_EQ(run(mistake), "") << mistake;
         EXPECT_NE(logged(), "") << mistake;

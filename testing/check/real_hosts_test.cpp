@@ -107,7 +107,7 @@ TEST_F(Cluster, WithOtherWorkThatItCannotSeeIsUntested)
 // benchmarks/healthy-checks.sh counts this over many runs.
 TEST_F(Cluster, OfTwoHealthyHostsPasses)
 {
-    Outcome outcome = Folder().run("MPIEXEC='" MPIEXEC "' " HEALTHY_CHECKS " " ROCHPCG " 1 5");
+    Outcome outcome = Folder().run("MPIEXEC='" CLUSTER_MPIEXEC "' " HEALTHY_CHECKS " " ROCHPCG " 1 5");
     EXPECT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
     EXPECT_HOLDS(outcome.out, "1 of 1 checks passed");
 }
