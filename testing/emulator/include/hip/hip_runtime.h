@@ -16,7 +16,7 @@
 // One section, so that a block can take its shared memory along when it gives way to another.
 #define __shared__ static __attribute__((section("emulated_shared")))
 #define __launch_bounds__(...)
-#define __builtin_nontemporal_load(address) (emulator::wide_loads += sizeof *(address) == 16, *(address))
+#define __builtin_nontemporal_load(address) emulator::counted_load(address)
 #define __builtin_nontemporal_store(value, address) (*(address) = (value))
 #define __HIP_MEMORY_SCOPE_AGENT 4
 
@@ -44,6 +44,12 @@ template <typename T>
 using Operand = std::common_type_t<T>;
 
 extern int64_t wide_loads;
+template <class T>
+T counted_load(const T *address)
+{
+    wide_loads += sizeof(T) == 16;
+    return *address;
+}
 
 hipError_t submit(hipStream_t stream, Work work);
 hipError_t submit_grid(dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream, Work thread);
